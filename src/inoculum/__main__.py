@@ -1,0 +1,3 @@
+from inoculum.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The public functions: each joins a workflow to its outputs."""

@@ -1,0 +1,1 @@
+"""Models as files that work without Inoculum."""

@@ -1,0 +1,1 @@
+"""How results look. Each chart is written once, for report, app and notebook."""

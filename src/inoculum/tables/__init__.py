@@ -1,0 +1,1 @@
+"""Lab files and the roles of their columns."""

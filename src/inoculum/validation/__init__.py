@@ -1,0 +1,1 @@
+"""Nested validation, choosing and blending, intervals. Nothing of any one family."""

@@ -1,0 +1,1 @@
+"""The browser app: widgets only. No statistics."""

@@ -1,0 +1,1 @@
+"""The user's questions, each answered with a typed result."""

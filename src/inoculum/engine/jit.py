@@ -1,0 +1,35 @@
+"""How every loop is compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Fused multiply-adds and reordered sums, but NaN and infinity keep their meaning: statuses rely on it.
+_OPTIONS = {
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz", "arcp"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: F) -> F:
+    """A loop that Python calls. It is cached on disk and frees the GIL, so threads run it side by side."""
+    return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+
+
+def frugal_kernel(function: F) -> F:
+    """A kernel that allocates nothing, for one that other kernels call in their inner loops."""
+    return cast(F, numba.njit(cache=True, nogil=True, _nrt=False, **_OPTIONS)(function))
+
+
+def routine(function: F) -> F:
+    """A part of a kernel. It may not allocate or return arrays, and so counts no references."""
+    return cast(F, numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: F) -> F:
+    """A routine that is small or hot enough to be merged into each caller."""
+    return cast(F, numba.njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))

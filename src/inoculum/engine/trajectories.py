@@ -1,0 +1,314 @@
+"""Training on whole trajectories: a taped step run forward through time, and its gradient run back.
+
+Each slot of the tape is a vector of HALF runs, so an instruction's cost is shared among them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from inoculum.common.arrays import Array, Floats, Integers
+from inoculum.engine import bfgs
+from inoculum.engine.activations import exp, log, tanh
+from inoculum.engine.jit import inlined, kernel, routine
+from inoculum.engine.lanes import (
+    HALF,
+    SUM,
+    Vector,
+    add_products,
+    aligned,
+    at,
+    filled,
+    if_positive,
+    keep_rolled,
+    load_half,
+    maximum,
+    minimum,
+    padded,
+    store,
+)
+from inoculum.engine.layers import collect
+from inoculum.engine.tape import (
+    ADD,
+    DENSE,
+    DIVIDE,
+    EXP,
+    LOG,
+    MAXIMUM,
+    MINIMUM,
+    MULTIPLY,
+    SUBTRACT,
+    TANH,
+    TOTAL,
+    Tape,
+)
+
+_BEND = 0.5  # a weighted residual beyond this costs in proportion, so that one wild sample cannot rule
+
+
+class Observed(NamedTuple):
+    """Measurements, each `position` steps from its run's start. `side` is -1 or 1 past a detection limit."""
+
+    run: Integers
+    state: Integers
+    position: Floats
+    value: Floats
+    spread: Floats
+    side: Array
+
+
+class _Problem(NamedTuple):
+    states: int
+    drives: int
+    result: int
+    nodes: int
+    once: Integers
+    each_step: Integers
+    steps: Integers  # of each block of runs
+    drive: Array  # blocks × nodes × drives × HALF
+    course: Array  # blocks × nodes × states × HALF
+    pull: Array  # the loss's derivative by `course`
+    place: Integers  # in `course`, of the node before each measurement
+    measured: Floats  # the share of the next node, the value, 1/spread and the side
+    values: Array
+    adjoints: Array
+    mean: Array
+    decay: Array
+    weights: Array
+    sums: Array
+
+
+@inlined
+def _add(target: Array, place: int, amount: Vector) -> None:
+    store(target, place, load_half(target, place) + amount)
+
+
+@routine
+def _copy(target: Array, start: int, source: Array, source_start: int, count: int) -> None:
+    for i in range(0, count * HALF, HALF):
+        keep_rolled()
+        store(target, start + i, load_half(source, source_start + i))
+
+
+@routine
+def _forward(code: Integers, values: Array, weights: Array) -> None:
+    for line in range(0, len(code), 7):
+        operation, out, count = at(code, line), at(code, line + 1) * HALF, at(code, line + 2)
+        a, a_span, b, b_span = at(code, line + 3), at(code, line + 4), at(code, line + 5), at(code, line + 6)
+        for i in range(count):
+            keep_rolled()
+            if operation >= TOTAL:
+                first = b + i * (a_span + 1)
+                z = odd = filled(load_half(values, 0), 0.0)
+                if operation == DENSE:
+                    z += at(weights, first)
+                    for j in range(1, a_span, 2):
+                        keep_rolled()
+                        z += at(weights, first + j) * load_half(values, (a + j - 1) * HALF)
+                        odd += at(weights, first + j + 1) * load_half(values, (a + j) * HALF)
+                    if a_span % 2:
+                        z += at(weights, first + a_span) * load_half(values, (a + a_span - 1) * HALF)
+                else:
+                    for j in range(a_span):
+                        keep_rolled()
+                        z += load_half(values, (a + j) * HALF)
+                store(values, out + i * HALF, z + odd)
+                continue
+            x, y = load_half(values, (a + i * a_span) * HALF), load_half(values, (b + i * b_span) * HALF)
+            if operation == MULTIPLY:
+                x = x * y
+            elif operation == ADD:
+                x = x + y
+            elif operation == SUBTRACT:
+                x = x - y
+            elif operation == DIVIDE:
+                x = x / y
+            elif operation == MAXIMUM:
+                x = maximum(x, y)
+            elif operation == MINIMUM:
+                x = minimum(x, y)
+            elif operation == EXP:
+                x = exp(x)
+            elif operation == LOG:
+                x = log(x)
+            elif operation == TANH:
+                x = tanh(x)
+            store(values, out + i * HALF, x)
+
+
+@routine
+def _backward(code: Integers, values: Array, adjoints: Array, weights: Array, sums: Array) -> None:
+    """Pass each result's adjoint on to its operands, and leave zero in its place."""
+    for line in range(len(code) - 7, -1, -7):
+        operation, out, count = at(code, line), at(code, line + 1) * HALF, at(code, line + 2)
+        a, a_span, b, b_span = at(code, line + 3), at(code, line + 4), at(code, line + 5), at(code, line + 6)
+        for i in range(count):
+            keep_rolled()
+            g = load_half(adjoints, out + i * HALF)
+            store(adjoints, out + i * HALF, filled(g, 0.0))
+            if operation == DENSE:
+                first = b + i * (a_span + 1)
+                add_products(sums, first * SUM, g, 1.0)
+                for j in range(a_span):
+                    keep_rolled()
+                    add_products(sums, (first + 1 + j) * SUM, g, load_half(values, (a + j) * HALF))
+                    _add(adjoints, (a + j) * HALF, g * at(weights, first + 1 + j))
+                continue
+            if operation == TOTAL:
+                for j in range(a_span):
+                    keep_rolled()
+                    _add(adjoints, (a + j) * HALF, g)
+                continue
+            left, right = (a + i * a_span) * HALF, (b + i * b_span) * HALF
+            x, y, z = load_half(values, left), load_half(values, right), load_half(values, out + i * HALF)
+            to_left, to_right = g, g
+            if operation == MULTIPLY:
+                to_left, to_right = g * y, g * x
+            elif operation == SUBTRACT:
+                to_right = 0.0 - g
+            elif operation == DIVIDE:
+                to_left = g / y
+                to_right = 0.0 - to_left * z
+            elif operation == MAXIMUM or operation == MINIMUM:  # noqa: SIM109
+                to_right = if_positive((y - x) * (1.0 if operation == MAXIMUM else -1.0), g, 0.0)
+                to_left = g - to_right
+            elif operation == EXP:
+                to_left = g * z
+            elif operation == LOG:
+                to_left = g / x
+            elif operation == TANH:
+                to_left = g - g * z * z
+            _add(adjoints, left, to_left)
+            if operation < EXP:
+                _add(adjoints, right, to_right)
+
+
+@routine
+def _step(problem: _Problem, node: int) -> None:
+    states, drives = problem.states, problem.drives
+    _copy(problem.values, np.int64(0), problem.course, node * states * HALF, states)
+    _copy(problem.values, states * HALF, problem.drive, node * drives * HALF, drives)
+    _forward(problem.each_step, problem.values, problem.weights)
+
+
+@inlined
+def _misfit(problem: _Problem) -> float:
+    """The mean of a loss that is a half square near zero and linear far out. Fills `pull`."""
+    course, pull, measured, stride = problem.course, problem.pull, problem.measured, problem.states * HALF
+    for i in range(len(pull)):
+        pull[i] = 0
+    loss, count = 0.0, len(problem.place)
+    for i in range(count):
+        place, share, weight = at(problem.place, i), at(measured, 4 * i), at(measured, 4 * i + 2)
+        predicted = (1 - share) * at(course, place) + share * at(course, place + stride)
+        miss = weight * (predicted - at(measured, 4 * i + 1))
+        if miss * at(measured, 4 * i + 3) > 0:
+            continue
+        root = np.sqrt(1 + (miss / _BEND) ** 2)
+        loss += _BEND * _BEND * (root - 1)
+        slope = weight * miss / (root * count)
+        pull[place] += (1 - share) * slope
+        pull[place + stride] += share * slope
+    return loss / count
+
+
+@routine
+def _objective(problem: _Problem, offsets: Array, gradient: Array) -> float:
+    values, adjoints, weights, stride = (
+        problem.values,
+        problem.adjoints,
+        problem.weights,
+        problem.states * HALF,
+    )
+    for i in range(0, len(offsets), HALF):
+        store(weights, i, load_half(problem.mean, i) + load_half(offsets, i))
+    _forward(problem.once, values, weights)
+    for block in range(len(problem.steps)):
+        for node in range(block * problem.nodes, block * problem.nodes + problem.steps[block]):
+            _step(problem, node)
+            _copy(problem.course, (node + 1) * stride, values, problem.result * HALF, problem.states)
+    loss = _misfit(problem)
+    for i in range(len(adjoints)):
+        adjoints[i] = 0
+    for block in range(len(problem.steps)):
+        first = block * problem.nodes
+        for node in range(first + problem.steps[block] - 1, first - 1, -1):
+            # Only the states were kept, so the step is taken again to get what lay between.
+            _step(problem, node)
+            _copy(adjoints, problem.result * HALF, problem.pull, (node + 1) * stride, problem.states)
+            _backward(problem.each_step, values, adjoints, weights, problem.sums)
+            for i in range(0, stride, HALF):
+                keep_rolled()
+                g = load_half(adjoints, i)
+                # The rounding drops adjoints so small that the processor would slow down on them.
+                _add(problem.pull, node * stride + i, if_positive(maximum(g, 0.0 - g) - 1e-18, g, 0.0 * g))
+                store(adjoints, i, filled(g, 0.0))
+    _backward(problem.once, values, adjoints, weights, problem.sums)
+    loss += collect(problem.sums, offsets, problem.decay, gradient)
+    for i in range(len(gradient)):
+        loss += 0.0 * gradient[i]  # a gradient that overflowed must spoil the trial too
+    return loss
+
+
+@kernel
+def _train(problem: _Problem, start: Array, iterations: int, search: bfgs.Search) -> int:
+    bfgs.restart(search, start)
+    status = bfgs.TRYING
+    while status < bfgs.CONVERGED:
+        status = bfgs.advance(search, _objective(problem, search.trial, search.gradient), iterations)
+    return status
+
+
+def _in_lanes(array: Floats) -> Array:
+    """Runs × anything as blocks × anything × HALF. Spare lanes repeat the last run, and are never scored."""
+    lanes = array[np.minimum(np.arange(padded(len(array), HALF)), len(array) - 1)]
+    flat = aligned(lanes.size)
+    flat[:] = lanes.reshape(len(lanes) // HALF, HALF, -1).transpose(0, 2, 1).ravel()
+    return flat
+
+
+def _lay_out(tape: Tape, start: Floats, drive: Floats, observed: Observed, decay: float) -> _Problem:
+    nodes, width = drive.shape[1] + 1, padded(tape.priors.shape[1], HALF)
+    course = np.zeros((len(start), nodes, tape.states))
+    course[:, 0] = start
+    node = np.clip(np.ceil(observed.position - 1e-9).astype(np.int64) - 1, 0, nodes - 2)
+    block, lane = np.divmod(observed.run, HALF)
+    steps = np.zeros(padded(len(start), HALF) // HALF, np.int64)
+    np.maximum.at(steps, block, node + 1)
+    place = ((block * nodes + node) * tape.states + observed.state) * HALF + lane
+    measured = np.column_stack([observed.position - node, observed.value, 1 / observed.spread, observed.side])
+    values, adjoints = aligned(tape.slots * HALF), aligned(tape.slots * HALF)
+    for numbers, first in tape.constants.items():
+        values[first * HALF : (first + len(numbers)) * HALF] = np.repeat(numbers, HALF)
+    mean, decays, weights = aligned(width), aligned(width), aligned(width)
+    mean[: tape.priors.shape[1]], decays[: tape.priors.shape[1]] = tape.priors[0], decay * tape.priors[1]
+    once, each_step = (code.ravel() for code in tape.instructions())
+    drives, lanes = _in_lanes(np.concatenate([drive, drive[:, -1:]], axis=1)), _in_lanes(course)
+    return _Problem(
+        *(tape.states, tape.drives, tape.result, nodes, once, each_step, steps),
+        *(drives, lanes, aligned(len(lanes)), place, measured.ravel(), values, adjoints),
+        *(mean, decays, weights, aligned(width * SUM)),
+    )
+
+
+def train_trajectories(
+    tape: Tape,
+    start: Floats,
+    drive: Floats,
+    observed: Observed,
+    weights: Floats,
+    *,
+    decay: float,
+    iterations: int,
+) -> tuple[Floats, Floats]:
+    """Train from each row of `weights`, and give the weights and losses. A loss is infinite if it diverged.
+
+    `start` is runs × states, and `drive` runs × steps × drives.
+    """
+    problem, size = _lay_out(tape, start, drive, observed, decay), tape.priors.shape[1]
+    search = bfgs.new_search(size, tolerance=1e-5)
+    trained, losses = np.empty(weights.shape), np.empty(len(weights))
+    for member, row in enumerate(weights):
+        _train(problem, (row - tape.priors[0]).astype(np.float32), iterations, search)
+        trained[member], losses[member] = search.point[:size] + tape.priors[0], search.numbers[bfgs.LOSS]
+    return trained, losses

@@ -4,12 +4,15 @@ import sys
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# One value at a time, so that the option does not swallow the file's name.
+Repeated = Annotated[list[str] | None, Parameter(consume_multiple=False)]
 
 
 @Parameter(name="*", group="Reading the file")
@@ -20,18 +23,57 @@ class Reading:
     Parameters
     ----------
     sheet
-        The sheet to read, by name or number. Repeat it to stack several.
+        The sheet to read, by name or number. Give several to stack them.
+    block
+        One of several tables on a sheet, by number, title or first cell.
+    header_row
+        The row that names the columns, counted from 1.
+    wide
+        Whether columns are wells or replicates, to be gathered into long form.
     layout
         A plate key that says what each well holds: a file, or a sheet of the same workbook.
+    blank
+        A well or label whose mean reading is subtracted at each time.
+    join
+        Offline samples or a fermenter's log, to be joined by time.
+    decimal
+        The decimal mark, where numbers such as 1,234 leave it open.
+    dates
+        The order in dates such as 03/04/2025.
+    gaps
+        A further text that stands for a missing value.
+    labels
+        Whether labels that differ only in case are one category.
     detection_limit
-        The limit for ND, BDL and zero counts, in the column's own units.
+        The limit for ND, BDL and zero counts.
+    counting_limit
+        The limit for TNTC.
+    colonies
+        The column of colonies, for working out CFU per mL.
+    diluted
+        The column of dilutions, for CFU per mL.
+    plated
+        The plated volume for CFU per mL: a column, or a number of mL.
     encoding
         The text encoding, if not UTF-8, UTF-16 or Windows-1252.
     """
 
-    sheet: Annotated[list[str] | None, Parameter(consume_multiple=False)] = None
+    sheet: Repeated = None
+    block: str | None = None
+    header_row: int | None = None
+    wide: Literal["auto", "yes", "no"] = "auto"
     layout: str | None = None
+    blank: Repeated = None
+    join: str | None = None
+    decimal: Literal["auto", "point", "comma"] = "auto"
+    dates: Literal["auto", "day-first", "month-first"] = "auto"
+    gaps: Repeated = None
+    labels: Literal["merge", "exact"] = "merge"
     detection_limit: float | None = None
+    counting_limit: float | None = None
+    colonies: str | None = None
+    diluted: str | None = None
+    plated: str | None = None
     encoding: str | None = None
 
 

@@ -24,13 +24,29 @@ _TIME_WORD = re.compile(
     r"(?![^\W\d_])",
     re.I,
 )
-_BRACKETED = re.compile(r"[(\[]\s*([^()\[\]]+?)\s*[)\]]\s*$")
+_BRACKETED = re.compile(r"[(\[]\s*([^()\[\]=]+?)\s*[)\]]\s*$")
+# Only known units make a number of `12 mm`: `1a` and `3x` are labels or slips.
+_AMOUNT = (
+    r"[pnuµμmck]?(?:M|mol|g|[lL]|m)|(?i:(?:log(?:10)? ?)?(?:cfu|ufc|kbe|pfu|mpn|cells|spores)|log(?:10)?)|I?U"
+)
+UNIT = (
+    r"(?:° ?[CF]?|deg ?C|C|K|%(?: ?\(?[vw]/[vw]\)?| ?sat| ?RH)?|‰|pp[mb]|rpm|vvm|lpm|m?bar|[khM]?Pa|psi|mV|k?Gy|W"
+    rf"|[AR]F?L?U|OD\d*|(?i:{'|'.join(sorted((word for word in _TIME_UNITS if len(word) > 1), key=len, reverse=True))})"
+    rf"|(?:{_AMOUNT})(?: ?/ ?\d* ?[a-zA-Zµμ]{{1,5}}[2²3³]?)*|1/[a-z]+|[shd])"
+)
+_UNIT = re.compile(rf"{UNIT}|pH|h+:mm(?::ss)?|mm:ss")
+
+
+def unit_in_cell(text: str) -> str | None:
+    """The unit that a cell of a row of units holds: a known one, or anything in brackets."""
+    found = _BRACKETED.match(text)
+    return found[1] if found else text if _UNIT.fullmatch(text) else None
 
 
 def header_unit(name: str) -> str | None:
     """The unit in brackets at the end of a header, as in `Glucose (g/L)`."""
     found = _BRACKETED.search(name)
-    return found[1] if found and found.start() > 0 else None
+    return found[1] if found and found.start() > 0 and ": " not in found[1] else None
 
 
 def column_unit(table: pd.DataFrame, column: str) -> str | None:
@@ -57,7 +73,7 @@ def header_time_unit(name: str) -> str | None:
     if not words or "per" in words:
         return None
     last = known_time_unit(words[-1])
-    # `feed_L_h` is a rate and `D` a decimal reduction time: a single letter counts only after a word for time.
+    # `feed_L_h` is a rate and `D` a decimal reduction time: one letter counts only after a word for time.
     if last and (len(words[-1]) > 1 or _TIME_WORD.search(" ".join(words[:-1])) or words == ["h"]):
         return last
     return known_time_unit(words[0]) if len(words[0]) > 3 or words[0].casefold() == "day" else None

@@ -11,6 +11,7 @@ import pandas as pd
 
 from inoculum.common.errors import InputError
 from inoculum.common.files import PathLike, write_file
+from inoculum.tables.censoring import SUFFIX
 from inoculum.tables.units import header_time_unit, header_unit
 
 # Signs alone (`+`, `-`, `+/-`) are test results and a signed number is a number: neither can call anything.
@@ -28,12 +29,13 @@ def harmless(text: Any) -> Any:
 def headers(table: pd.DataFrame) -> list[str]:
     """Column names, with any unit that only `attrs` knows, so that it is not lost."""
     units = table.attrs.get("units", {})
-    return [
-        f"{name} ({units[name]})"
-        if name in units and not header_unit(name) and header_time_unit(name) != units[name]
-        else name
-        for name in map(str, table.columns)
-    ]
+    renamed = {
+        name: f"{name} ({unit})"
+        for name, unit in units.items()
+        if not header_unit(name) and not header_time_unit(name)
+    }
+    renamed |= {name + SUFFIX: full + SUFFIX for name, full in renamed.items()}
+    return [renamed.get(name, name) for name in map(str, table.columns)]
 
 
 def table_csv(table: pd.DataFrame) -> str:

@@ -1,0 +1,47 @@
+"""The rules for cells, applied to a DataFrame that already has its shape."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from inoculum.common.arrays import Integers
+from inoculum.tables.censoring import SUFFIX
+from inoculum.tables.reading.cells import classify
+from inoculum.tables.reading.context import Context, distinct
+from inoculum.tables.reading.grid import Column, place
+from inoculum.tables.reading.labels import labels
+from inoculum.tables.reading.typed import read_columns
+
+
+def read_frame(
+    frame: pd.DataFrame, rows: Integers, context: Context, settled: Collection[str] = ()
+) -> pd.DataFrame:
+    """A new frame with its text read. `rows` numbers the rows for messages."""
+    columns, changed = [], {}
+    for at, (name, dtype) in enumerate(zip(frame.columns, frame.dtypes, strict=True)):
+        if (isinstance(dtype, np.dtype) and dtype.kind in "iufbM") or (name in settled and dtype == "str"):
+            continue
+        values = frame[name]
+        if dtype.kind in "iufb":
+            changed[name] = values.astype(float if values.hasnans or dtype.kind == "f" else dtype.numpy_dtype)
+        elif dtype.kind == "M":
+            changed[name] = values.dt.tz_convert(None)
+        else:
+            codes, cells = pd.factorize(values)
+            column = Column(name, *classify(np.append(np.asarray(cells, object), "")), np.empty(0, np.int64))
+            column = Column(name, column.cells[codes], column.kinds[codes], place(0, rows, at))
+            if isinstance(dtype, pd.CategoricalDtype):
+                # The user has said that these are categories, even if they look like numbers.
+                each = distinct(column, context.options)
+                changed[name] = pd.Series(labels(each, context)[each.codes], frame.index, "str")
+            else:
+                columns.append(column)
+    changed |= read_columns(columns, context) if columns else {}
+    result = frame.copy(deep=False)
+    for name, values in changed.items():
+        if name in result:
+            result[name] = values
+        else:
+            result.insert(list(result.columns).index(name.removesuffix(SUFFIX)) + 1, name, values)
+    return result

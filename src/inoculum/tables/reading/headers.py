@@ -1,0 +1,138 @@
+"""From a block's header rows to the names and units of its columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from inoculum.common.arrays import Array, Flags, Integers
+from inoculum.common.errors import InputError
+from inoculum.tables.columns import plain
+from inoculum.tables.reading.blocks import Block
+from inoculum.tables.reading.cells import (
+    AMOUNT,
+    EMPTY,
+    POINT,
+    TEXT,
+    holds_values,
+    is_value,
+    rough_number,
+    shown,
+)
+from inoculum.tables.reading.grid import letters, place
+from inoculum.tables.reading.rows import is_unit_row
+from inoculum.tables.units import unit_in_cell
+
+
+@dataclass(frozen=True)
+class Header:
+    """The rows of a header other than its units. `main` is the one that tells most columns apart."""
+
+    labels: Array
+    kinds: Array
+    places: Integers
+    units: list[str | None]
+    main: int
+
+    def name(self, column: int) -> str:
+        """The main row's word for a column, or the nearest above or below it."""
+        rows = sorted(range(len(self.labels)), key=lambda row: abs(row - self.main))
+        return next((shown(self.labels[row, column]) for row in rows if self.labels[row, column] != ""), "")
+
+    def spread(self, row: int, columns: Integers) -> Integers:
+        """For each of `columns`, the column whose label holds for it: a group's name is written once."""
+        written = self.kinds[row, columns] != EMPTY
+        return columns[np.maximum.accumulate(np.where(written, np.arange(len(columns)), 0))]
+
+    def select(self, columns: Flags | Integers) -> "Header":
+        units = list(np.array(self.units, object)[columns])
+        return Header(
+            self.labels[:, columns], self.kinds[:, columns], self.places[:, columns], units, self.main
+        )
+
+
+def read_header(block: Block, body_kinds: Array) -> tuple[Header, list[str]]:
+    where = np.ix_(np.array(block.head, np.int64), block.columns)
+    labels, kinds = block.grid.cells[where], block.grid.kinds[where]
+    places = place(block.grid.number, where[0], where[1])
+    numeric = holds_values(body_kinds)
+    units: list[str | None] = [None] * len(block.columns)
+    notes = []
+    for row in range(len(labels) - 1, 0, -1):
+        lone = not (kinds[:row] != EMPTY).all(1).any() and (kinds[row] != EMPTY).all()
+        if is_unit_row(labels[row][numeric]) and not (kinds[row] > AMOUNT).any():
+            if lone and not all(unit_in_cell(shown(cell)) for cell in labels[row]):
+                continue
+            units = [
+                (unit_in_cell(text) or text) if wanted and (text := shown(cell)).strip("-–()[] ") else None
+                for cell, wanted in zip(labels[row], numeric, strict=True)
+            ]
+            labels, kinds, places = (np.delete(each, row, 0) for each in (labels, kinds, places))
+            notes.append(f"Took the units from row {block.head[row] + 1}.")
+            break
+    variety = [len({plain(cell) for cell in row if cell != ""}) for row in labels]
+    main = max(range(len(labels)), key=lambda row: (variety[row], row), default=0)
+    return Header(labels, kinds, places, units, main), notes
+
+
+def realigned(block: Block, rows: Integers, header: Header) -> tuple[Header, list[str]]:
+    """Deal with lines of a text file that have more fields than its header."""
+    grid = block.grid
+    if grid.fields is None or not block.head or not len(rows):
+        return header, []
+    named = int(grid.fields[block.head].max())
+    extra = block.columns >= named
+    cells, kinds = (each[np.ix_(rows, block.columns)] for each in (grid.cells, grid.kinds))
+    spilt = (kinds[:, extra] != EMPTY).any(1)
+    if not spilt.any():
+        short = rows[grid.fields[rows] < named]
+        few = 0 < len(short) <= len(rows) // 4 and header.kinds[header.main, -1] != EMPTY
+        return header, [
+            f"Row {short[0] + 1} has fewer fields than the header. Its last cells are gaps."
+        ] if few else []
+    hollow = np.flatnonzero((kinds == EMPTY).all(0))
+    order = np.arange(len(extra))
+    if spilt.all() and len(hollow) == extra.sum():
+        order[np.setdiff1d(order, hollow)], order[hollow] = np.flatnonzero(~extra), np.flatnonzero(extra)
+        return header.select(order), [
+            "The rows have an empty field that the header lacks, and it was left out."
+        ]
+    # R writes no name over its row names. Decimal points show that the extra field is no split decimal comma.
+    row_names = (not holds_values(kinds[:, 0]) or counts_rows(cells[:, 0])) and len(set(cells[:, 0])) == len(
+        cells
+    )
+    if spilt.all() and extra.sum() == 1 and row_names and (kinds == POINT).any():
+        return header.select(np.roll(order, 1)), ["The header has no name for the first column."]
+    shifted = spilt & (
+        is_value(kinds[:, extra]).any(1)
+        | (kinds[:, ~extra] == TEXT)[:, holds_values(kinds[:, ~extra])].any(1)
+    )
+    if shifted.any():
+        row = rows[shifted][0]
+        raise InputError(
+            f"Row {row + 1} has {grid.fields[row]} fields and the header has {named}, so its values cannot be "
+            "matched to their columns. A decimal comma, or a comma in a text, may have split a cell: "
+            "put that cell in quotation marks, or name the extra columns."
+        )
+    return header, []
+
+
+def counts_rows(cells: Array) -> bool:
+    """Whether cells only number their rows, as the first column that R and pandas write does."""
+    if len(cells) == 0 or rough_number(cells[0]) not in (0, 1):
+        return False
+    return bool((np.diff([rough_number(cell) for cell in cells]) == 1).all())
+
+
+def column_names(header: Header, columns: Integers) -> list[str]:
+    """A name for each column. Those that share one are told apart by the names of their groups."""
+    names = [header.name(at) for at in range(len(columns))]
+    everything = np.arange(len(columns))
+    for row in sorted(range(len(header.labels)), key=lambda row: abs(row - header.main))[1:]:
+        keys = [plain(name) for name in names]
+        if len(set(keys)) == len(keys):
+            break
+        groups = header.labels[row, header.spread(row, everything)]
+        for at, group in enumerate(map(shown, groups)):
+            if keys.count(keys[at]) > 1 and group != names[at]:
+                names[at] = (f"{group} {names[at]}" if row < header.main else f"{names[at]} {group}").strip()
+    return [name or f"column {letters(column)}" for name, column in zip(names, columns, strict=True)]

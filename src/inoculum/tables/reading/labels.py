@@ -1,0 +1,45 @@
+"""Reading a column of labels, so that one category has one spelling."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from inoculum.common.arrays import Array
+from inoculum.common.errors import listed
+from inoculum.tables.reading.cells import EMPTY, GAP, NO_VALUE, shown
+from inoculum.tables.reading.context import Context, Distinct
+from inoculum.tables.reading.words import is_medium
+
+_SIGNS = {"−": "-", "–": "-", "—": "-", "＋": "+"}
+# How identification keys write a test's result.
+RESULT = re.compile(r"[(\[]?[-+−–±/]{1,3}[)\]]?[a-z]?|[(\[]?[vdw][)\]]?[-+]?|\d\d? ?[-–] ?\d{1,3} ?%?", re.I)
+
+
+def labels(cells: Distinct, context: Context, exact: bool = False) -> Array:
+    """The label of each distinct cell, with None for a gap."""
+    texts = np.array([_SIGNS.get(text := shown(cell), text) for cell in cells.cells], object)
+    for at in np.flatnonzero(cells.kinds <= GAP):
+        # NA is also nutrient agar.
+        agar = texts[at] == "NA" and is_medium(cells.name)
+        if cells.kinds[at] == EMPTY or (NO_VALUE.fullmatch(texts[at]) and not agar):
+            texts[at] = None
+    if exact or context.options.labels == "exact":
+        return texts
+    spellings: dict[str, list[int]] = {}
+    for at, text in enumerate(texts):
+        if text is not None:
+            key = unicodedata.normalize("NFKC", text).casefold()
+            spellings.setdefault(key.removesuffix(".") or key, []).append(at)
+    merges = []
+    for same in spellings.values():
+        if len(same) > 1 and len(set(texts[same])) > 1:
+            usual = texts[
+                max(same, key=lambda at: (cells.counts[at], not texts[at].endswith("."), texts[at].istitle()))
+            ]
+            merges.append(f"{listed(sorted(set(texts[same]) - {usual}))} as '{usual}'")
+            texts[same] = usual
+    if merges:
+        more = f", and {len(merges) - 10} more" * (len(merges) > 10)
+        context.notes.append(f"Merged labels in '{cells.name}': {'; '.join(merges[:10])}{more}.")
+    return texts

@@ -1,0 +1,102 @@
+"""Large, plain text files, which pandas can split far faster than cells can be judged one by one."""
+
+import io
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from inoculum.tables.reading.blocks import find_blocks
+from inoculum.tables.reading.cells import DATE, EMPTY, GAP, NO_VALUE, POINT, POINT_OR_GROUP, TEXT, WHOLE
+from inoculum.tables.reading.context import Context
+from inoculum.tables.reading.frames import read_frame
+from inoculum.tables.reading.pieces import read_block
+from inoculum.tables.reading.text import text_grid
+from inoculum.tables.reading.typed import whole_if_possible
+from inoculum.tables.reading.words import is_identifier
+
+LARGE = 1_000_000
+_SAMPLE = 20_000
+
+
+def read_large(text: str, separator: str, context: Context) -> pd.DataFrame | None:
+    """The table, if its start and its end show a header with rows of data and nothing to interpret."""
+    options = context.options
+    if (
+        len(text) < LARGE
+        or separator in ("", " ")
+        or options.gaps
+        or options.block
+        or options.header_row
+        or options.decimal == "comma"
+    ):
+        return None
+    ends = text[: text.find("\n", _SAMPLE)] + text[text.rfind("\n", 0, -_SAMPLE // 4) :]
+    if len(ends) > LARGE // 2 or ends.count('"') % 2:
+        return None
+    grid = text_grid(ends.rstrip("\n"), separator, "The file")
+    blocks = find_blocks(grid)
+    if len(blocks) != 1 or blocks[0].head != [0]:
+        return None
+    piece = read_block(blocks[0], options.wide)
+    names = [column.name for column in piece.columns]
+    if piece.notes or names != list(grid.cells[0]):
+        return None
+    numeric = [
+        column.name
+        for column in piece.columns
+        if np.isin(column.kinds, (EMPTY, GAP, WHOLE, POINT, POINT_OR_GROUP)).all()
+        and (column.kinds > GAP).any()
+        and not (
+            is_identifier(column.name) and (len(str(column.cells[0])) > 3 or (column.kinds > WHOLE).any())
+        )
+        and (separator == "," or (column.kinds == POINT).any() or not (column.kinds == POINT_OR_GROUP).any())
+    ]
+    try:
+        with warnings.catch_warnings(action="error"):
+            frame = pd.read_csv(
+                io.BytesIO(text.encode()),
+                sep=separator,
+                header=0,
+                names=names,
+                index_col=False,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                keep_default_na=False,
+                na_values={name: ["", "NA", "NaN"] for name in numeric},
+                dtype={name: np.float64 if name in numeric else object for name in names},
+            )
+    except (ValueError, Warning):
+        return None
+    if any(np.isinf(frame[name].to_numpy()).any() for name in numeric) or not numeric:
+        return None
+    if (empty := frame[numeric].isna().all(axis="columns")).any():
+        # A row without numbers may be a note or a title, which only the full rules can tell.
+        if (frame[empty].drop(columns=numeric).fillna("") != "").any(axis=None):
+            return None
+        frame = frame[~empty]
+    rows, settled = frame.index.to_numpy() + 1, []
+    for column in piece.columns:
+        name = column.name
+        if name in numeric:
+            frame[name] = whole_if_possible(frame[name].to_numpy())
+        elif (column.kinds == DATE).all() and re.fullmatch(r"\d{4}-[-\d :T.]+", column.cells[0]):
+            stamps = pd.to_datetime(frame[name], format="ISO8601", errors="coerce", utc=True)
+            if not stamps.hasnans:
+                frame[name] = stamps.dt.tz_localize(None)
+        elif (column.kinds == TEXT).all() and is_identifier(name) and _are_plain(list(frame[name].unique())):
+            frame[name] = frame[name].astype("str")
+            settled.append(name)
+    return read_frame(frame.reset_index(drop=True), rows, context, settled)
+
+
+def _are_plain(texts: list[str]) -> bool:
+    """Whether labels have nothing to trim or to merge."""
+    if not all(isinstance(text, str) for text in texts):
+        return False
+    whole = "\n" + "\n".join(texts) + "\n"
+    if not whole.isascii() or any(odd in whole for odd in (" \n", "\n\n", "  ", "\t", ".\n", "\n'", "\n=")):
+        return False
+    one_case = whole.islower() or whole.isupper() or len(set(whole.lower().split("\n"))) == len(texts) + 1
+    return one_case and not re.search(rf"\n(?:{NO_VALUE.pattern})\n", whole)

@@ -1,0 +1,120 @@
+"""Plate keys and blanks."""
+
+import numpy as np
+import pandas as pd
+
+from inoculum.common.errors import InputError, listed
+from inoculum.tables.columns import labels, match_name, plain
+from inoculum.tables.reading.context import Context
+from inoculum.tables.reading.words import is_measure, is_medium, well_name
+from inoculum.tables.units import names_time
+
+
+def _names(table: pd.DataFrame, column: str) -> pd.Index:
+    codes, distinct = pd.factorize(labels(table, column))
+    return pd.Index(np.array([well_name(each) for each in distinct], object)[codes])
+
+
+def with_layout(table: pd.DataFrame, key: pd.DataFrame, context: Context) -> pd.DataFrame:
+    """The table with the key's columns, for the wells that the key lists."""
+    keyed = {name: _names(key, name) for name in key.columns[:20]}
+    ours = [name for name in table.columns if table[name].dtype.kind in "Oi" and not names_time(name)]
+    preferred = [
+        name
+        for name in ours
+        if plain(name) in ("well", "sample", "replicate", "condition") or match_name(keyed, name)
+    ]
+    found = {name: set(_names(table, name).unique()) for name in preferred or ours[:5]}
+    pairs = [
+        (len(found[mine] & set(theirs) - {""}), plain(name).startswith("well"), mine, name)
+        for mine in found
+        for name, theirs in keyed.items()
+    ]
+    shared, _, mine, theirs = max(
+        pairs, key=lambda pair: (pair[0] > 0 and pair[1], pair[0]), default=(0, False, "", "")
+    )
+    if not shared:
+        raise InputError(
+            f"No column of the layout ({listed(key.columns)}) names the wells or samples of the data. "
+            "Give it a column 'well' that spells them as the data do."
+        )
+    on = [(mine, theirs)]
+    if keyed[theirs][keyed[theirs] != ""].has_duplicates:
+        on += [
+            (own, name)
+            for name in keyed
+            for own in table.columns
+            if name != theirs
+            and (plain(own) == plain(name) or (plain(name) == "plate" and own in ("sheet", "block")))
+        ][:1]
+    key = key[keyed[theirs] != ""].drop_duplicates()
+    index = pd.MultiIndex.from_arrays([_names(key, name) for _, name in on])
+    if index.has_duplicates:
+        raise InputError(
+            f"The layout lists '{index[index.duplicated()][0][0]}' more than once. Keep one row for each well."
+        )
+    rows = index.get_indexer(pd.MultiIndex.from_arrays([_names(table, own) for own, _ in on]))
+    if (rows < 0).all():
+        raise InputError(
+            f"The layout's '{on[-1][1]}' does not match the data's '{on[-1][0]}'. Spell them alike."
+        )
+    if (rows < 0).any():
+        context.notes.append(
+            f"Left out what the layout does not list: {listed(dict.fromkeys(labels(table, mine)[rows < 0]))}."
+        )
+    table = table[rows >= 0].reset_index(drop=True)
+    added = key.drop(columns=[name for _, name in on]).iloc[rows[rows >= 0]].reset_index(drop=True)
+    added = added.rename(columns=lambda name: f"layout {name}" if match_name(table.columns, name) else name)
+    context.notes.append(f"Joined the layout by '{mine}', adding {listed(added.columns)}.")
+    context.units |= {name: unit for name, unit in key.attrs["units"].items() if name in added}
+    context.faults |= {name: f"In the layout: {fault}" for name, fault in key.attrs.get("faults", {}).items()}
+    at = list(table.columns).index(mine) + 1
+    return pd.concat([table.iloc[:, :at], added, table.iloc[:, at:]], axis="columns")
+
+
+def without_blanks(
+    table: pd.DataFrame, blanks: list[str], readings: tuple[str, ...], context: Context
+) -> pd.DataFrame:
+    """Readings less the mean of the blanks at the same time, on the same plate and in the same medium."""
+    readings = readings or tuple(
+        name for name in table.columns if is_measure(name) and table[name].dtype.kind in "if"
+    )
+    if not readings:
+        raise InputError("--blank found no column of readings. Name that column od, absorbance or value.")
+    naming = {
+        name: _names(table, name)
+        for name in table.columns
+        if table[name].dtype.kind == "O" or plain(name) == "well"
+    }
+    blank = np.zeros(len(table), bool)
+    for wanted in blanks:
+        rows = np.any(
+            [names == well_name(wanted) for names in naming.values()] or [np.zeros(len(table), bool)], 0
+        )
+        if not rows.any():
+            raise InputError(
+                f"No well or label is '{wanted}'. Give --blank a well, or a label from --layout."
+            )
+        blank |= rows
+    time = [name for name in table.columns if names_time(name)][:1]
+    plates = [name for name in table.columns if plain(name) in ("sheet", "block", "plate")]
+    media = [
+        name for name in table.columns if is_medium(name) and set(table[name]) == set(table[name][blank])
+    ]
+    groups = [table[name] for name in (*time, *plates, *media)] or [pd.Series(0, table.index)]
+    levels = (
+        table[list(readings)]
+        .where(pd.Series(blank, table.index), axis="index")
+        .groupby(groups, dropna=False)
+        .transform("mean")
+    )
+    if (unmatched := levels.isna().all(axis="columns") & table[readings[0]].notna()).any():
+        at = ", ".join(f"{name} {table[name][unmatched].iloc[0]}" for name in (*time, *plates))
+        raise InputError(
+            f"There is no blank reading for {at}. Give --blank wells that were read with the others."
+        )
+    table = table.assign(**{name: (table[name] - levels[name]).round(12) for name in readings})
+    context.notes.append(
+        f"Subtracted the mean of the blanks ({listed(blanks)}) from {listed(readings)}, and left the blanks out."
+    )
+    return table[~blank].reset_index(drop=True)

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+from inoculum.common.work import compiling
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -13,6 +16,17 @@ _OPTIONS = {
     "fastmath": {"contract", "reassoc", "nsz", "arcp"},
     "no_cfunc_wrapper": True,
 }
+
+
+class _Compiling(event.Listener):  # type: ignore[misc]
+    def on_start(self, _: Any) -> None:
+        compiling.append("kernel")
+
+    def on_end(self, _: Any) -> None:
+        compiling.pop()
+
+
+event.register("numba:compile", _Compiling())
 
 
 def kernel(function: F) -> F:

@@ -40,7 +40,7 @@ class Rows(NamedTuple):
 
 
 def pack_rows(x: Floats, y: Floats, weight: Floats | None = None, side: Array | None = None) -> Rows:
-    """`y` is rows × outputs, with NaN for gaps. `side` is -1 where the truth is below y, and 1 where above."""
+    """`y` is rows × outputs, with NaN for gaps. `side` is -1 where the truth is below y, 1 where above."""
     known = ~np.isnan(y)
     weights = known * (1.0 if weight is None else weight[:, None])
     side = np.zeros(y.shape) if side is None else side.reshape(y.shape)

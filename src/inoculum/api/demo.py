@@ -1,0 +1,58 @@
+from dataclasses import dataclass
+from importlib import import_module
+from inspect import signature
+from pathlib import Path
+from typing import Any
+
+from inoculum.api.commands import command_line
+from inoculum.api.model import Model
+from inoculum.api.results import Result
+from inoculum.common.errors import InputError
+from inoculum.common.files import PathLike, write_files
+from inoculum.common.work import Progress
+from inoculum.examples.example import Step
+from inoculum.examples.table import find_example
+from inoculum.tables.writing import table_csv
+
+
+@dataclass(frozen=True)
+class Demo:
+    about: str
+    folder: Path
+    commands: tuple[str, ...]  # what was run, as one would type it in the folder
+    results: tuple[Model | Result[Any], ...]
+
+
+def _run(step: Step, folder: Path, shared: dict[str, Any]) -> Model | Result[Any]:
+    function = getattr(import_module(f"inoculum.api.{step.command}"), step.command)
+    taken = {name: value for name, value in shared.items() if name in signature(function).parameters}
+    result: Model | Result[Any] = function(*(folder / name for name in step.files), **step.options, **taken)
+    if isinstance(result, Model):
+        result.write(folder / step.out)
+    else:
+        result.save(folder / step.out)
+        result.report((folder / step.out).with_suffix(".html"))
+    return result
+
+
+def demo(
+    name: str = "rapeseed",
+    *,
+    out: PathLike = "inoculum-demo",
+    data_only: bool = False,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Demo:
+    """Write a bundled example's data to the folder `out`, and run it there."""
+    example, folder = find_example(name), Path(out)
+    tables = {folder / file: table_csv(table).encode() for file, table in example.tables().items()}
+    for path, content in tables.items():
+        if path.is_file() and path.read_bytes() != content:
+            raise InputError(f"'{path}' exists and has been changed. Choose another --out.")
+    write_files(tables)
+    steps = () if data_only else example.steps
+    results = tuple(_run(step, folder, {"jobs": jobs, "progress": progress}) for step in steps)
+    commands = tuple(
+        command_line(step.command, step.files, {**step.options, "out": step.out or "."}) for step in steps
+    )
+    return Demo(example.about, folder, commands, results)

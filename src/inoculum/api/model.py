@@ -1,0 +1,77 @@
+"""A fitted model as the user holds it."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from inoculum.api.results import Reported
+from inoculum.common.files import PathLike, write_file, write_files
+from inoculum.models.file import StoredModel
+from inoculum.tables.reading import Data, as_table
+
+if TYPE_CHECKING:
+    from inoculum.report.page import Page
+
+
+class Model(Reported):
+    """`record` is what the model file holds.
+
+    Straight from training there is also the workflow's `result`, which has `model`, `notes` and `summary()`.
+    """
+
+    def __init__(
+        self,
+        record: StoredModel,
+        result: Any = None,
+        sources: Sequence[str] = (),
+        draw: Callable[[Any], "Page"] | None = None,
+    ) -> None:
+        self.record, self.result, self.sources, self._draw = record, result, tuple(sources), draw
+
+    @property
+    def validation(self) -> dict[str, dict[str, Any]]:
+        """The held-out metrics, by target."""
+        return self.record.validation()
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return () if self.result is None else self.result.notes
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """What --json prints."""
+        found = {"kind": self.record.kind, "seed": self.record.seed, "validation": self.validation}
+        return found | ({} if self.result is None else self.result.summary()) | {"notes": list(self.notes)}
+
+    @cached_property
+    def page(self) -> "Page":
+        if self._draw:
+            return self._draw(self.result)
+        reports = import_module(f"inoculum.report.{self.record.kind}")
+        page: Page = reports.stored_page(self.record) if self.result is None else reports.page(self.result)
+        return page
+
+    def predict(self, data: Data) -> pd.DataFrame:
+        """The table with predictions added. `attrs["scores"]` has metrics for each target that it holds."""
+        predicted = self.record.predict(as_table(data))
+        predicted.attrs["scores"] = self.record.scores(predicted)
+        return predicted
+
+    def json(self) -> str:
+        return self.record.model_dump_json()
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file."""
+        write_file(path, self.json(), self.sources)
+
+    def write(self, folder: PathLike) -> None:
+        """Write model.json and report.html."""
+        contents = {"model.json": self.json(), "report.html": self.html()}
+        write_files({Path(folder, name): content for name, content in contents.items()}, self.sources)
+
+    def __repr__(self) -> str:
+        return "\n".join(" ".join([each.headline, *each.sentences]) for each in self.page.verdicts)

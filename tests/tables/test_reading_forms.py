@@ -1,4 +1,4 @@
-"""Files as instruments and people write them. A slash with spaces stands for a line end."""
+"""Files as instruments and people write them. Two slashes stand for a line end."""
 
 import io
 
@@ -73,7 +73,8 @@ FORMS = {
     ),
     "plate counts": (
         "day,colonies,dilution,volume (µL) // 0,45,10^-3,100 // 1,0,10^-1,100",
-        "day,colonies,dilution,volume (µL),cfu_per_ml,cfu_per_ml_censored // 0,45,0.001,100,450000, // 1,0,0.1,100,100,below",
+        "day,colonies,dilution,volume (µL),cfu_per_ml,cfu_per_ml_censored"
+        " // 0,45,0.001,100,450000, // 1,0,0.1,100,100,below",
     ),
     "replicates": (
         "day,Rep1,Rep2,Mean,SD // 0,1,3,2,1.4 // 1,5,7,6,1.4",
@@ -81,7 +82,8 @@ FORMS = {
     ),
     "groups": (
         "Time,WT,,mut, // ,1,2,1,2 // 0,1,2,3,4 // 1,5,6,7,8",
-        "run,sample,replicate,Time,value // WT / 1,WT,1,0,1 // WT / 1,WT,1,1,5 // WT / 2,WT,2,0,2 // WT / 2,WT,2,1,6"
+        "run,sample,replicate,Time,value // WT / 1,WT,1,0,1 // WT / 1,WT,1,1,5"
+        " // WT / 2,WT,2,0,2 // WT / 2,WT,2,1,6"
         " // mut / 1,mut,1,0,3 // mut / 1,mut,1,1,7 // mut / 2,mut,2,0,4 // mut / 2,mut,2,1,8",
     ),
     "days across": (
@@ -89,24 +91,31 @@ FORMS = {
         "run,strain,time (d),value // a,a,0,1 // a,a,3,2 // b,b,0,3 // b,b,3,4",
     ),
     "tecan": (
-        "Device: infinite 200 // Mode,Absorbance // Wavelength,600,nm //  // Cycle Nr.,1,2,3 // Time [s],0,600,1200"
+        "Device: infinite 200 // Mode,Absorbance // Wavelength,600,nm //  // Cycle Nr.,1,2,3"
+        " // Time [s],0,600,1200"
         " // Temp. [°C],30,31,30 // A1,1,2,3 // A2,4,5,6 //  // End Time:,14/03/2024 10:00",
         "well,Cycle Nr.,Time [s],Temp. [°C],value // A1,1,0,30,1 // A1,2,600,31,2 // A1,3,1200,30,3"
         " // A2,1,0,30,4 // A2,2,600,31,5 // A2,3,1200,30,6",
     ),
     "bmg": (
-        "User: JS,Path: data // Test Name: growth //  // Well,Content,Raw Data (600),Raw Data (600) // ,Time,0 h,0 h 30 min"
+        "User: JS,Path: data // Test Name: growth // "
+        " // Well,Content,Raw Data (600),Raw Data (600) // ,Time,0 h,0 h 30 min"
         " // A01,Sample X1,1,2 // A02,Blank B,3,4",
-        "Well,Content,Time (h),Raw Data (600) // A01,Sample X1,0.0,1 // A01,Sample X1,0.5,2 // A02,Blank B,0.0,3 // A02,Blank B,0.5,4",
+        "Well,Content,Time (h),Raw Data (600) // A01,Sample X1,0.0,1 // A01,Sample X1,0.5,2"
+        " // A02,Blank B,0.0,3 // A02,Blank B,0.5,4",
     ),
     "spectramax": (
-        "##BLOCKS= 1 // Plate:\tPlate1\t1.3\tTimeFormat\tKinetic\tAbsorbance\tRaw\tFALSE\t2 // Time\tTemperature(°C)\tA1\tA2\tA3"
-        " // 0:00:00\t37\t1\t2\t // 0:30:00\t37\t3\t4\t //  // ~End // Original Filename: x; Date Last Saved: 1/2/2024",
+        "##BLOCKS= 1 // Plate:\tPlate1\t1.3\tTimeFormat\tKinetic\tAbsorbance\tRaw\tFALSE\t2"
+        " // Time\tTemperature(°C)\tA1\tA2\tA3"
+        " // 0:00:00\t37\t1\t2\t // 0:30:00\t37\t3\t4\t //  // ~End"
+        " // Original Filename: x; Date Last Saved: 1/2/2024",
         "well,Time (h),Temperature(°C),value // A1,0.0,37,1 // A1,0.5,37,3 // A2,0.0,37,2 // A2,0.5,37,4",
     ),
     "hobo": (
-        '"Plot Title: 1" // "#","Date Time, GMT-05:00","Temp, °C","Stopped" // 1,03/14/24 11:00:00 AM,4.5, // 2,03/14/24 01:00:00 PM,5.5,Logged',
-        '#,"Date Time, GMT-05:00","Temp, °C",Stopped // 1,2024-03-14 11:00:00,4.5, // 2,2024-03-14 13:00:00,5.5,Logged',
+        '"Plot Title: 1" // "#","Date Time, GMT-05:00","Temp, °C","Stopped"'
+        " // 1,03/14/24 11:00:00 AM,4.5, // 2,03/14/24 01:00:00 PM,5.5,Logged",
+        '#,"Date Time, GMT-05:00","Temp, °C",Stopped // 1,2024-03-14 11:00:00,4.5,'
+        " // 2,2024-03-14 13:00:00,5.5,Logged",
     ),
     "plate": ("<>,1,2,3 // A,1,2,3 // B,4,5,6", "well,value // A1,1 // A2,2 // A3,3 // B1,4 // B2,5 // B3,6"),
     "blocks": (
@@ -121,6 +130,21 @@ FORMS = {
         "day,n // Milk // 0,1 // 1,2 // Broth // 0,3 // 1,4",
         "day,n,block // 0,1,Milk // 1,2,Milk // 0,3,Broth // 1,4,Broth",
     ),
+    "prose with commas": (
+        "Growth of E. coli, trial 2 // Operator: JS, lab 4 // t;od;ph // 0;0,1;7,5"
+        " // 1;0,2;6,9 // Note: drift, see log",
+        "t,od,ph // 0,0.1,7.5 // 1,0.2,6.9",
+    ),
+    "semicolons in text": ("t,od,note // 0,1.5,a; b // 1,2.5,d; e // 2,3.5,x; y", None),
+    "files run together": (
+        "t,od,run // 0,1,a // 1,2,a // t,od,run // 0,3,b // 1,4,b",
+        "t,od,run // 0,1,a // 1,2,a // 0,3,b // 1,4,b",
+    ),
+    "wells across": (
+        "well,0,1 // A1,1,2 // A2,3,4",
+        "well,time,value // A1,0,1 // A1,1,2 // A2,0,3 // A2,1,4",
+    ),
+    "two header rows": ("Details,Values // strain,od // a,1 // b,2", "strain,od // a,1 // b,2"),
     "spacer": ("day,n,,pH // 0,1,,7 // 1,2,,6", "day,n,pH // 0,1,7 // 1,2,6"),
 }
 
@@ -144,6 +168,7 @@ def test_form_gives_the_tidy_table_and_that_reads_back_unchanged(name):
         ("t,od // 0,0.1 // 1,0,2 // 2,0.3", "Row 3 has 3 fields"),
         ('t,s,od // 0,"a,1 // 1,b,2 // 2,c,3', "quotation"),
         ("t,od // 0,1 // 1,2 // 2,3 //  // dose,kill // 1,5 // 2,6 // 3,9", "--block"),
+        ("Time,A1,A2 // start,1,2 // 1,3,4 // 2,5,6", "cell A2"),
         ("t,od", "no rows"),
         ("", "empty"),
         ("%PDF-1.4 stream", "not a table"),

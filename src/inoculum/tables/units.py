@@ -30,8 +30,10 @@ _AMOUNT = (
     r"[pnuµμmck]?(?:M|mol|g|[lL]|m)|(?i:(?:log(?:10)? ?)?(?:cfu|ufc|kbe|pfu|mpn|cells|spores)|log(?:10)?)|I?U"
 )
 UNIT = (
-    r"(?:° ?[CF]?|deg ?C|C|K|%(?: ?\(?[vw]/[vw]\)?| ?sat| ?RH)?|‰|pp[mb]|rpm|vvm|lpm|m?bar|[khM]?Pa|psi|mV|k?Gy|W"
-    rf"|[AR]F?L?U|OD\d*|(?i:{'|'.join(sorted((word for word in _TIME_UNITS if len(word) > 1), key=len, reverse=True))})"
+    r"(?:° ?[CF]?|deg ?C|C|K|%(?: ?\(?[vw]/[vw]\)?| ?sat| ?RH)?|‰|pp[mb]|rpm|vvm|lpm|m?bar"
+    r"|[khM]?Pa|psi|mV|k?Gy|W"
+    r"|[AR]F?L?U|OD\d*|"
+    rf"(?i:{'|'.join(sorted((word for word in _TIME_UNITS if len(word) > 1), key=len, reverse=True))})"
     rf"|(?:{_AMOUNT})(?: ?/ ?\d* ?[a-zA-Zµμ]{{1,5}}[2²3³]?)*|1/[a-z]+|[shd])"
 )
 _UNIT = re.compile(rf"{UNIT}|pH|h+:mm(?::ss)?|mm:ss")

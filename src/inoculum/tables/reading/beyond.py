@@ -20,7 +20,7 @@ def censor(numerals: Numerals, values: Floats, context: Context) -> Array:
     for at, number in numerals.ornate.items():
         sides[at] = number.side
     worded = np.flatnonzero(cells.kinds == BEYOND)
-    for at in worded:
+    for at in worded.tolist():
         sides[at] = -1 if BELOW.fullmatch(cells.cells[at]) else 1
     if len(worded) and words.is_always_detected(name):
         sides[worded] = sides[worded].clip(0)

@@ -8,7 +8,7 @@ import numpy as np
 from inoculum.common.arrays import Integers
 from inoculum.common.errors import InputError
 from inoculum.tables.columns import plain
-from inoculum.tables.reading.cells import AMOUNT, EMPTY, TEXT, is_text, is_value, shown
+from inoculum.tables.reading.cells import AMOUNT, EMPTY, NATIVE, TEXT, is_text, is_value, shown
 from inoculum.tables.reading.grid import Grid, letters
 from inoculum.tables.reading.rows import Rows
 from inoculum.tables.units import names_time
@@ -42,8 +42,25 @@ class Block:
 
     def names(self) -> list[str]:
         """The header's words, in any of its rows."""
-        where = np.ix_(self.head, self.columns) if self.head else np.ix_([], [])
+        where = np.ix_(np.array(self.head, np.int64), self.columns)
         return [plain(cell) for cell in self.grid.cells[where][self.grid.kinds[where] == TEXT]]
+
+
+def blocks_of(grids: list[Grid], header_row: int | None) -> list[Block]:
+    """The tables of all sheets. Sheets made from one template are searched once."""
+    found: list[Block] = []
+    templates: dict[tuple[object, ...], list[Block]] = {}
+    for grid in grids:
+        key = (
+            (grid.kinds.shape, grid.kinds.tobytes(), *grid.cells[grid.kinds != NATIVE])
+            if len(grids) > 1
+            else ()
+        )
+        blocks = templates.get(key) or find_blocks(grid, header_row)
+        if len(blocks) == 1 and blocks[0].head and not (grid.kinds[: blocks[0].head[-1] + 1] == NATIVE).any():
+            templates[key] = blocks
+        found += [replace(block, grid=grid) for block in blocks]
+    return found
 
 
 def find_blocks(grid: Grid, header_row: int | None = None) -> list[Block]:

@@ -59,12 +59,14 @@ NO_VALUE = re.compile(
     r"NA|N\.A\.|(?i:n/a|n\.a\.|nan|null|<na>|nat)|\?+|#[A-ZÄÖÜ/0_¡¿ ]{2,14}[!?]|#N/[AD]|#NV|#{3,}"
 )
 _NO_NUMBER = re.compile(
-    r"[-–—−.*/]|--+|\*+|na|n\.a|n\.?[mt]\.?|n/[mt]|missing|no data|not (?:measured|determined|tested|done|available)"
+    r"[-–—−.*/]|--+|\*+|na|n\.a|n\.?[mt]\.?|n/[mt]|missing|no data|not (?:measured|determined"
+    r"|tested|done|available)"
     r"|err:\d+",
     re.I,
 )
 BELOW = re.compile(
-    r"n[./]? ?d\.?|b\.?d\.?l?\.?|b[lq][qld]|blo[dq]|(?:< ?|below )?(?:l?lo[dq]|m?dl)|(?:not |un|non-?)detect(?:ed|able)"
+    r"n[./]? ?d\.?|b\.?d\.?l?\.?|b[lq][qld]|blo[dq]|(?:< ?|below )?(?:l?lo[dq]|m?dl)|(?:not "
+    r"|un|non-?)detect(?:ed|able)"
     r"|below (?:the )?(?:detection(?: limit)?|limit(?: of detection)?)|n\.n\.|tftc",
     re.I,
 )
@@ -171,14 +173,16 @@ def _judge(cell: Any) -> tuple[str | float, int]:
 def classify(cells: Array) -> tuple[Array, Array]:
     """Cells as trimmed text or floats, and the kind of each. Each distinct cell is judged once."""
     codes, distinct = pd.factorize(cells.ravel())
-    judged = [*map(_judge, distinct), ("", EMPTY)]
-    cleaned = np.array([cell for cell, _ in judged], object)
-    kinds = np.array([kind for _, kind in judged], np.uint8)
+    cleaned = np.append(distinct, np.array([""], object))
+    kinds = np.full(len(cleaned), NATIVE, np.uint8)
+    others = [at for at, cell in enumerate(cleaned.tolist()) if type(cell) is not float]
+    cleaned[others], kinds[others] = zip(*map(_judge, cleaned[others]), strict=True)
     return cleaned[codes].reshape(cells.shape), kinds[codes].reshape(cells.shape)
 
 
 def is_value(kinds: Array) -> Flags:
-    return kinds >= BEYOND
+    values: Flags = kinds >= BEYOND
+    return values
 
 
 def is_text(kinds: Array) -> Flags:

@@ -12,7 +12,8 @@ from inoculum.tables.reading.words import is_detail, well_name
 
 # A sheet with such a name reworks the data, and is not another condition.
 _REWORKED = re.compile(
-    r"(?i)\b(raw|summary|mean|means|averages?|corrected|blanked|normali[sz]ed|processed|clean\w*|copy|old|backup|log)\b"
+    r"(?i)\b(raw|summary|mean|means|averages?|corrected|blanked|normali[sz]ed|processed"
+    r"|clean\w*|copy|old|backup|log)\b"
 )
 _ABOUT = re.compile(
     r"(?i)\b(notes?|read ?me|info\w*|about|legend|meta ?data|protocol|settings|instructions?)\b"
@@ -56,10 +57,11 @@ def choose(pieces: list[Piece], block: str | int | None, sheets_named: bool, nam
     if (
         len(sheets) > 1
         and not sheets_named
-        and len({bool(m := _REWORKED.search(each)) and m[1].lower() for each in sheets}) > 1
+        and len({tuple(_REWORKED.findall(each.lower())) for each in sheets}) > 1
     ):
         raise InputError(
-            f"The sheets {listed(sheets)} of {name} have the same columns, and their names suggest that they hold "
+            f"The sheets {listed(sheets)} of {name} have the same columns, and their names "
+            "suggest that they hold "
             "the same data twice. Choose one with --sheet, or repeat --sheet to stack several."
         )
     used = [*largest, *(keys[0] if keys else ())]
@@ -179,12 +181,14 @@ def _ambiguous(rivals: list[list[Piece]], tables: list[list[Piece]], name: str) 
             f"{name} has sheets with different tables: {listed(sheets, 30)}. Choose one with --sheet."
         )
     choices = [
-        f"{number}: {group[0].span}{' and those like it' * (len(group) > 1)} ({listed((each.name for each in group[0].columns), 4)})"
+        f"{number}: {group[0].span}{' and those like it' * (len(group) > 1)} "
+        f"({listed((each.name for each in group[0].columns), 4)})"
         for number, group in enumerate(tables[:12], 1)
     ]
     where = f"Sheet '{sheets[0]}'" if sheets[0] else name
     return InputError(
-        f"{where} holds several different tables. Choose one by its number with --block. {'; '.join(choices)}. "
+        f"{where} holds several different tables. Choose one by its number with "
+        f"--block. {'; '.join(choices)}. "
         "If it is all one table, give its header with --header-row."
     )
 

@@ -18,7 +18,7 @@ from inoculum.tables.reading.cells import (
     split_number,
 )
 from inoculum.tables.reading.context import Context, Distinct
-from inoculum.tables.units import SECONDS, header_time_unit, known_time_unit
+from inoculum.tables.units import SECONDS, convert_time, header_time_unit, known_time_unit
 
 _MONTHS = {"mär": 3, "mrz": 3, "mai": 5, "okt": 10, "dez": 12} | {
     name: number for number, name in enumerate(re.findall("...", "janfebmaraprmayjunjulaugsepoctnovdec"), 1)
@@ -62,7 +62,7 @@ def durations(cells: Distinct, context: Context) -> Floats:
     context.units[cells.name] = unit
     form = f", taking 1:30 for {'minutes and seconds' if brief else 'hours and minutes'}" * short
     context.notes.append(f"Read the times in '{cells.name}' as numbers in {unit}{form}.")
-    return seconds / SECONDS[unit]
+    return convert_time(seconds, "s", unit)
 
 
 def dates(cells: Distinct, context: Context) -> Array:
@@ -121,7 +121,8 @@ def _day_first(cells: Distinct, loose: dict[int, re.Match[str]], context: Contex
         context.fault(
             cells,
             doubtful,
-            "and no date shows whether the day or the month comes first. Say which with --dates day-first or --dates month-first.",
+            "and no date shows whether the day or the month comes first. Say which with "
+            "--dates day-first or --dates month-first.",
         )
         return None
     context.notes.append(
@@ -145,7 +146,7 @@ def past_midnight(table: pd.DataFrame, name: str, day: float) -> Floats | None:
         return None
     usual = np.median(steps[steps > 0])
     result, start = times.copy(), 0
-    for row in np.flatnonzero(steps < 0) + 1:
+    for row in (np.flatnonzero(steps < 0) + 1).tolist():
         before = table.iloc[start:row].drop(columns=name)
         # A column that was constant and changes here marks a new run.
         new_run = ((before.nunique() == 1) & (before.iloc[-1] != table.iloc[row].drop(name))).any()

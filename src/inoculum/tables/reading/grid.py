@@ -19,7 +19,7 @@ def letters(column: int) -> str:
 
 def place(sheet: int, rows: Integers | int, columns: Integers | int) -> Integers:
     """Cell addresses packed into integers, which follow their cells through any reshaping."""
-    return (sheet << 40) + (np.asarray(rows, np.int64) << 16) + columns
+    return np.asarray((sheet << 40) + (np.asarray(rows, np.int64) << 16) + columns, np.int64)
 
 
 def unpack(packed: int) -> tuple[int, int, int]:

@@ -109,7 +109,8 @@ def realigned(block: Block, rows: Integers, header: Header) -> tuple[Header, lis
     if shifted.any():
         row = rows[shifted][0]
         raise InputError(
-            f"Row {row + 1} has {grid.fields[row]} fields and the header has {named}, so its values cannot be "
+            f"Row {row + 1} has {grid.fields[row]} fields and the header has {named}, so its "
+            "values cannot be "
             "matched to their columns. A decimal comma, or a comma in a text, may have split a cell: "
             "put that cell in quotation marks, or name the extra columns."
         )

@@ -51,7 +51,8 @@ def joined_by_time(table: pd.DataFrame, other: pd.DataFrame, context: Context) -
         parts.append(both.sort_index(kind="stable").join(extra.set_axis(others)))
     if not overlap:
         raise InputError(
-            f"The times in '{ours}' and in the joined file's '{theirs}' do not overlap. Check the files and their runs."
+            f"The times in '{ours}' and in the joined file's '{theirs}' do not overlap. "
+            "Check the files and their runs."
         )
     context.units |= {names[name]: unit for name, unit in other.attrs["units"].items() if name in names}
     context.faults |= {
@@ -86,7 +87,8 @@ def _times(table: pd.DataFrame, other: pd.DataFrame) -> tuple[str, str, Floats, 
     unit = time_unit(table, ours)
     if (unit is None) != (time_unit(other, theirs) is None):
         raise InputError(
-            f"Only one of '{ours}' and '{theirs}' gives its unit of time. Add it to the other, as in 'time (h)'."
+            f"Only one of '{ours}' and '{theirs}' gives its unit of time. Add it to the "
+            "other, as in 'time (h)'."
         )
     return ours, theirs, elapsed(table, ours)[0].round(9), elapsed(other, theirs, unit=unit)[0].round(9)
 

@@ -19,7 +19,7 @@ RESULT = re.compile(r"[(\[]?[-+−–±/]{1,3}[)\]]?[a-z]?|[(\[]?[vdw][)\]]?[-+]
 def labels(cells: Distinct, context: Context, exact: bool = False) -> Array:
     """The label of each distinct cell, with None for a gap."""
     texts = np.array([_SIGNS.get(text := shown(cell), text) for cell in cells.cells], object)
-    for at in np.flatnonzero(cells.kinds <= GAP):
+    for at in np.flatnonzero(cells.kinds <= GAP).tolist():
         # NA is also nutrient agar.
         agar = texts[at] == "NA" and is_medium(cells.name)
         if cells.kinds[at] == EMPTY or (NO_VALUE.fullmatch(texts[at]) and not agar):
@@ -35,7 +35,15 @@ def labels(cells: Distinct, context: Context, exact: bool = False) -> Array:
     for same in spellings.values():
         if len(same) > 1 and len(set(texts[same])) > 1:
             usual = texts[
-                max(same, key=lambda at: (cells.counts[at], not texts[at].endswith("."), texts[at].istitle()))
+                max(
+                    same,
+                    key=lambda at: (
+                        cells.counts[at],
+                        texts[at].isascii(),
+                        not texts[at].endswith("."),
+                        texts[at].istitle(),
+                    ),
+                )
             ]
             merges.append(f"{listed(sorted(set(texts[same]) - {usual}))} as '{usual}'")
             texts[same] = usual

@@ -65,7 +65,7 @@ def read_large(text: str, separator: str, context: Context) -> pd.DataFrame | No
                 skip_blank_lines=False,
                 keep_default_na=False,
                 na_values={name: ["", "NA", "NaN"] for name in numeric},
-                dtype={name: np.float64 if name in numeric else object for name in names},
+                dtype={name: np.float64 if name in numeric else "str" for name in names},
             )
     except (ValueError, Warning):
         return None
@@ -85,8 +85,11 @@ def read_large(text: str, separator: str, context: Context) -> pd.DataFrame | No
             stamps = pd.to_datetime(frame[name], format="ISO8601", errors="coerce", utc=True)
             if not stamps.hasnans:
                 frame[name] = stamps.dt.tz_localize(None)
-        elif (column.kinds == TEXT).all() and is_identifier(name) and _are_plain(list(frame[name].unique())):
-            frame[name] = frame[name].astype("str")
+        elif (
+            (column.kinds == TEXT).all()
+            and is_identifier(name)
+            and _are_plain(pd.unique(np.asarray(frame[name], object)).tolist())
+        ):
             settled.append(name)
     return read_frame(frame.reset_index(drop=True), rows, context, settled)
 

@@ -21,7 +21,8 @@ from inoculum.tables.reading.cells import (
 from inoculum.tables.reading.words import spaced
 
 _SURELY_SUMMARY = re.compile(
-    r"(?:overall |grand |column )?(?:means?|averages?|avg|median|st ?dev|std(?: dev)?|standard (?:deviation|error)"
+    r"(?:overall |grand |column )?(?:means?|averages?|avg|median|st ?dev|std(?: dev)?"
+    r"|standard (?:deviation|error)"
     r"|mittelwert|moyenne|promedio|stabw|sub ?total|totals|grand total|summe|gesamt)(?: .*)?"
 )
 # SD is also a medium, and Total a kind of count.
@@ -41,6 +42,8 @@ def data_rows(cells: Array, kinds: Array, numbers: Integers) -> tuple[Flags, Arr
     notes = []
     for row in np.flatnonzero(((kinds == GAP) | (kinds == TEXT)).all(1) & (cells[:, 0] != "-")):
         keep[row] = not all(re.fullmatch(r":?[-=_]{3,}:?", cell) for cell in cells[row])
+    # A row of units in which no column has one.
+    keep[0] &= not (len(cells) > 1 and kinds.shape[1] > 1 and numeric.any() and (cells[0] == "-").all())
     summaries = _summaries(cells, kinds, numeric, apart)
     keep[list(summaries)] = False
     if summaries:
@@ -57,7 +60,8 @@ def data_rows(cells: Array, kinds: Array, numbers: Integers) -> tuple[Flags, Arr
     if texts:
         quoted = listed((text[:60] for text in texts.values()), 3)
         notes.append(
-            f"Left out the notes in rows {', '.join(str(numbers[row] + 1) for row in list(texts)[:8])}: {quoted}."
+            "Left out the notes in "
+            f"rows {', '.join(str(numbers[row] + 1) for row in list(texts)[:8])}: {quoted}."
         )
     return keep, sections, notes
 
@@ -82,9 +86,8 @@ def _remarks(cells: Array, kinds: Array, numeric: Flags, apart: Flags) -> Flags:
         if kind == TEXT and numeric[column]:
             remarks[row] = kinds.shape[1] > 1 or detached or bool(_NOTE.match(text))
         elif kind == AMOUNT or (kind == MUDDLED and numeric[column]):
-            remarks[row] = (
-                not under and " " in text + " " * (kind == AMOUNT) and kind not in kinds[full[:50], column]
-            )
+            titlelike = kind == AMOUNT or " " in text
+            remarks[row] = not under and titlelike and kind not in kinds[full[:50], column]
         elif is_text(kind) and not (cells[full[-50:], column] == text).any():
             # Under a label that has a row to itself, the column stays empty: it is filled down later.
             headed = not under and row < full[0] and filled[full[0], column]

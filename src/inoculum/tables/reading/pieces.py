@@ -72,7 +72,8 @@ def read_block(block: Block, wide: str) -> Piece:
         return gather(piece, header, series, time)
     if wide == "yes" and block.size > 20:
         raise InputError(
-            f"--wide yes needs a time or a label in the first column and numbers in the rest, and {block.span} "
+            "--wide yes needs a time or a label in the first column and numbers in the "
+            f"rest, and {block.span} "
             "has no such columns."
         )
     return _with_unique_names(piece)

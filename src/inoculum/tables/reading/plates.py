@@ -12,7 +12,7 @@ from inoculum.tables.units import names_time
 
 def _names(table: pd.DataFrame, column: str) -> pd.Index:
     codes, distinct = pd.factorize(labels(table, column))
-    return pd.Index(np.array([well_name(each) for each in distinct], object)[codes])
+    return pd.Index([well_name(each) for each in distinct], dtype=object).take(codes)
 
 
 def with_layout(table: pd.DataFrame, key: pd.DataFrame, context: Context) -> pd.DataFrame:
@@ -51,7 +51,8 @@ def with_layout(table: pd.DataFrame, key: pd.DataFrame, context: Context) -> pd.
     index = pd.MultiIndex.from_arrays([_names(key, name) for _, name in on])
     if index.has_duplicates:
         raise InputError(
-            f"The layout lists '{index[index.duplicated()][0][0]}' more than once. Keep one row for each well."
+            f"The layout lists '{index[index.duplicated()][0][0]}' more than once. Keep one "
+            "row for each well."
         )
     rows = index.get_indexer(pd.MultiIndex.from_arrays([_names(table, own) for own, _ in on]))
     if (rows < 0).all():
@@ -115,6 +116,7 @@ def without_blanks(
         )
     table = table.assign(**{name: (table[name] - levels[name]).round(12) for name in readings})
     context.notes.append(
-        f"Subtracted the mean of the blanks ({listed(blanks)}) from {listed(readings)}, and left the blanks out."
+        f"Subtracted the mean of the blanks ({listed(blanks)}) from {listed(readings)}, and "
+        "left the blanks out."
     )
     return table[~blank].reset_index(drop=True)

@@ -80,7 +80,11 @@ class Rows:
             previous = start
             start = next((int(row) for row in suspects if self._starts_table(int(row), head, first)), None)
             floor = (
-                start if start is not None and start - first > 2 and not self._is_preamble(head) else previous
+                start
+                if start is not None
+                and (start - first > 2 or self._is_complete(head))
+                and not self._is_preamble(head)
+                else previous
             )
         return found
 
@@ -113,6 +117,8 @@ class Rows:
 
     def _is_complete(self, head: list[int]) -> bool:
         """Whether these rows already give each column of the data a name of its own."""
+        if not head:
+            return False
         used = self.filled[head[-1] + 1 : head[-1] + 1 + _AHEAD].any(0)
         for row in head:
             names = [plain(cell) for cell in self.cells[row][used]]
@@ -149,6 +155,8 @@ class Rows:
             if not complete:
                 return len(over) > 0 or not self.filled[row, anchor]
             worded = (numeric & self.text[row]).sum()
+            if worded and all(words.is_measure(cell) or words.is_condition(cell) for cell in over):
+                return True
             return bool(2 * worded >= numeric.sum() and (len(set(over)) > 1 or not self.filled[row, anchor]))
         labels = self.cells[row][: int(self.value[row].argmax())]
         label = shown(next((cell for cell in labels[::-1] if cell != ""), ""))
@@ -193,13 +201,17 @@ class Rows:
         """The header as rows of the sheet, with the sparser rows of group names that stand on it."""
         rows = [int(self.numbers[row]) for row in head]
         top = start
-        while top > floor and not self.apart[top] and len(rows) < _MOST_HEADER_ROWS:
+        while (
+            top > floor
+            and (not self.apart[top] or self.cells[top - 1, 0] == "Label")
+            and len(rows) < _MOST_HEADER_ROWS
+        ):
             top -= 1
             lead = int(self.filled[start : start + _AHEAD].any(0).argmax())
             grouping = self.filled[top, lead + 1 :].sum() > 1 or not self.filled[top, lead] or not rows
             if not grouping and not (rows and not self.filled[start, lead]):
                 break
-            if rows and self._is_preamble([top]) and self.filled[top, lead]:
+            if self.value[top, lead] or (rows and self._is_preamble([top]) and self.filled[top, lead]):
                 break
             rows.insert(0, int(self.numbers[top]))
         above = int(self.numbers[start]) - 1
@@ -218,7 +230,7 @@ class Rows:
         earlier = slice(max(first, row - 30), row)
         numeric = holds_values(self.kinds[earlier])
         new, old = self._widens(row, earlier, head)
-        preamble = self._is_preamble(head) or row == first
+        preamble = self._is_preamble(head) or (row == first and not self._is_complete(head))
         if new >= max(2, old):
             return bool(preamble or (old <= 3 and self.apart[row]) or not (self.value[row] & numeric).any())
         if self._recurs(row, earlier) or self._recurs(row, self._below(row)):

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,15 +26,18 @@ from inoculum.tables.reading.rows import names_a_row
 from inoculum.tables.units import known_time_unit
 
 _NUMBERED = re.compile(
-    rf"(?P<stem>.*?)[ _.,-]*(?:(?<![^\W_])\(?(?P<word>{words.REPLICATE})(?:[ _.#-]*(?P<n>\d{{1,3}})|[ _.-]+(?P<a>[A-H]))\)?"
+    rf"(?P<stem>.*?)[ _.,-]*(?:(?<![^\W_])\(?(?P<word>{words.REPLICATE})(?:[ _.#-]*"
+    rf"(?P<n>\d{{1,3}})|[ _.-]+(?P<a>[A-H]))\)?"
     r"|(?<!\d)(?<!\d[.,])(?P<bare>\d\d?))(?P<unit> ?[(\[][^()\[\]]+[)\]])?",
     re.I,
 )
 _TIMED = re.compile(
-    r"(?:(?P<stem>.+?)[ _,-]+\(?)??(?:(?P<before>[^\W\d_]+) ?[=_]? ?)?(?P<n>\d+(?:[.,]\d+)?)[ _]?(?P<after>[^\W\d_]+)?\)?"
+    r"(?:(?P<stem>.+?)[ _,-]+\(?)??(?:(?P<before>[^\W\d_]+) ?[=_]? ?)?(?P<n>\d+"
+    r"(?:[.,]\d+)?)[ _]?(?P<after>[^\W\d_]+)?\)?"
 )
 
 
+@lru_cache(maxsize=4096)
 def numbered(name: str) -> tuple[str, str, bool] | None:
     """`WT rep 2` gives its stem, its number, and whether a word says that it is a replicate."""
     found = _NUMBERED.fullmatch(name)
@@ -92,7 +96,7 @@ def find_series(header: Header, columns: list[Column], time: int | None, force: 
     once = ((kinds != EMPTY).sum(0) == 1) & (len(kinds) > 2)
     candidates = [
         at
-        for at in np.flatnonzero(numeric)
+        for at in np.flatnonzero(numeric).tolist()
         if at != time
         and not names[at].endswith("_censored")
         and not np.isin(kinds[0, at], (CLOCK, DATE))
@@ -156,15 +160,15 @@ def _along_time(header: Header, names: list[str], candidates: list[int], time: i
     after = [
         at
         for at in candidates
-        if at > time and not (words.is_context(names[at]) and not words.WELL.fullmatch(names[at]))
+        if (at > time or words.WELL.fullmatch(names[at]))
+        and not (words.is_context(names[at]) and not words.WELL.fullmatch(names[at]))
     ]
     wells = [at for at in after if words.WELL.fullmatch(names[at])]
     numbers = [at for at in after if is_value(header.kinds[header.main, at])]
     controls = [at for at in after if re.match(r"(?i)(blank|control|ctrl)\b", names[at])]
-    if len(wells) >= 2 and len(wells) + len(controls) >= len(after) - len(wells) // 8:
-        # O2, N2 and H2 are gases.
-        if len(wells) > 5 or not {names[at].upper() for at in wells} & {"O2", "N2", "H2"}:
-            return sorted(wells + controls)
+    gases = len(wells) <= 5 and {names[at].upper() for at in wells} & {"O2", "N2", "H2"}
+    if len(wells) >= 2 and len(wells) + len(controls) >= len(after) - len(wells) // 8 and not gases:
+        return sorted(wells + controls)
     if len(numbers) >= 2 and len(numbers) + len(controls) >= len(after) - len(numbers) // 8:
         return sorted({*numbers, *controls})
     # `pH 5, pH 6, pH 7`: one quantity at several levels.

@@ -13,9 +13,9 @@ from inoculum.tables.reading.cells import holds_values, shown
 from inoculum.tables.reading.choosing import signature, wells_of
 from inoculum.tables.reading.filling import time_column
 from inoculum.tables.reading.grid import Column, Piece, free_name, joined, made_column
+from inoculum.tables.reading.headings import VALUE
 from inoculum.tables.reading.limits import check_shape
 from inoculum.tables.reading.titles import title_columns
-from inoculum.tables.reading.wide import VALUE
 
 
 def combine(pieces: list[Piece], as_key: bool = False) -> Piece:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from inoculum.common.errors import InputError
 from inoculum.common.files import PathLike
-from inoculum.tables.reading.blocks import find_blocks
+from inoculum.tables.reading.blocks import blocks_of
 from inoculum.tables.reading.choosing import alike, choose, wells_of
 from inoculum.tables.reading.context import Context
 from inoculum.tables.reading.counts import with_cfu, with_detection_limit
@@ -67,7 +67,7 @@ def read_table(source: Source, **options: Any) -> pd.DataFrame:
         table = with_detection_limit(table, context)
     if (join := settings.join) is not None:
         passed = replace(shared, detection_limit=settings.detection_limit, encoding=settings.encoding)
-        other = as_table(join) if isinstance(join, pd.DataFrame) else read_table(join, **vars(passed))
+        other = as_table(join) if isinstance(join, pd.DataFrame) else read_table(join, **dict(vars(passed)))
         context.notes += [f"In the joined file: {note}" for note in other.attrs["notes"]]
         table, sources = joined_by_time(table, other, context), sources + other.attrs["sources"]
     if key is not None or settings.blank or settings.detection_limit is not None:
@@ -85,7 +85,7 @@ def as_table(data: Data) -> pd.DataFrame:
     known = data.attrs
     frame = (
         data.reset_index()
-        if all(data.index.names) and not set(data.index.names) & set(data.columns)
+        if all(data.index.names) and not data.columns.isin(data.index.names).any()
         else data
     )
     names = [
@@ -140,7 +140,7 @@ def _read(
         return "a heading" if packed == NOWHERE else f"cell {letters(column)}{row + 1}{on_sheet}"
 
     context = Context(options, address)
-    if not content.strip():
+    if not content or content.isspace():
         raise InputError(f"{name} is empty. Export it again.")
     grids: list[Grid]
     if is_workbook(content):
@@ -150,12 +150,12 @@ def _read(
         raise InputError(f"{name} is a text file and has no sheets. Leave out --sheet.")
     else:
         text, context.notes = decode(content, options.encoding, name)
-        check_shape(text.rstrip().count("\n") + 1, 1, name)
+        check_shape(text.count("\n"), 1, name)
         separator = separator_of(text)
         if (table := read_large(text, separator, context)) is not None:
             return table, context, (), None
         grids = [text_grid(text, separator, name)]
-    blocks = [block for grid in grids for block in find_blocks(grid, options.header_row)]
+    blocks = blocks_of(grids, options.header_row)
     pieces = [read_block(block, options.wide) for block in blocks]
     if as_key and (keys := [piece for piece in pieces if 0 < len(wells_of(piece)) == piece.rows]):
         pieces = alike(keys)[0] if len(alike(keys)) == 1 else keys

@@ -3,18 +3,19 @@
 import csv
 import io
 import re
-from collections import Counter
 
 import numpy as np
 from charset_normalizer import from_bytes
 
 from inoculum.common.errors import InputError
-from inoculum.tables.reading.cells import classify, split_number
+from inoculum.tables.reading.cells import classify, is_value, split_number
 from inoculum.tables.reading.grid import Grid
 from inoculum.tables.reading.limits import check_shape
 
+_START = 2**18
 _SEPARATORS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=(.)"?[^\w\n]*(?=\n)', re.I)
+_UNSPLIT = re.compile(r"\t|\d[,;|]|[,;|]-?\d|\d +-?\d| -?\d+\.\d+$")
 _QUOTED = re.compile(r'"[^"\n]*"')
 
 
@@ -27,13 +28,15 @@ def decode(content: bytes, encoding: str | None, name: str) -> tuple[str, list[s
         except (LookupError, UnicodeError) as error:
             raise InputError(f"{name} cannot be read as {encoding} ({error}). Check --encoding.") from error
     else:
-        match = from_bytes(content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1).best()
+        # Plain ASCII says nothing about the encoding, and a large file is mostly that.
+        telling = content[:_START] if content[_START:].isascii() else content
+        match = from_bytes(telling, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1).best()
         if match is None:
             raise InputError(
                 f"{name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
                 "Save it as xlsx or CSV, or name its encoding with --encoding."
             )
-        text = str(match)
+        text = content.decode(match.encoding, "replace")
         if match.encoding == "cp1252":
             notes.append("Read the text as Windows-1252. If letters look wrong, give --encoding.")
     start = text[:2000].lstrip("\ufeff \r\n")
@@ -44,7 +47,7 @@ def decode(content: bytes, encoding: str | None, name: str) -> tuple[str, list[s
         raise InputError(f"{name} is not a table of text or a workbook. Save it as xlsx or CSV.")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.replace("\0", "").removeprefix("\ufeff"), notes
+    return (text.replace("\0", "") if "\0" in text else text).removeprefix("\ufeff"), notes
 
 
 def separator_of(text: str) -> str:
@@ -52,38 +55,30 @@ def separator_of(text: str) -> str:
     if declared := _DECLARED.match(text):
         return declared[1]
     lines = [line for line in text[:400_000].split("\n", 200)[:200] if line.strip()]
-    bare = [_QUOTED.sub("", line) for line in lines]
+    bare = [_QUOTED.sub("x", line) for line in lines]
     present = [mark for mark in _SEPARATORS if any(mark in line for line in bare)]
     if present == [","] and "," not in bare[0] and all(split_number(line.strip()) for line in lines[1:]):
         return ""
-    return max([*present, "", " "], key=lambda mark: _fitness(lines, mark))
+    sample = bare[:10] + bare[10:][-30:]
+    return max([*present, "", " "], key=lambda mark: _fitness(sample, mark))
 
 
 def _fitness(lines: list[str], separator: str) -> float:
-    """A wrong separator gives uneven rows, and leaves the right one inside cells that should be numbers."""
-    if not separator:
-        return 0.3 * len(lines)
-    rows = [split_rows(line[:600], separator)[0] for line in lines]
-    rows = [row[:12] if len(line) > 600 else row for row, line in zip(rows, lines, strict=True)]
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths:
-        return 0.0
-    usual = max(widths, key=lambda width: widths[width] * min(width, 4))
-    even = [row for row in rows if len(row) == usual]
-    sample = [cell.strip() for row in even[-10:] for cell in row[:12]]
-    numbers = [bool(split_number(cell)) for cell in sample]
-    spoilt = [
-        not number and bool(re.search(r"[\t;|]|\d {2,}\d", cell))
-        for cell, number in zip(sample, numbers, strict=True)
-    ]
-    headed = any(
-        any(cell[:1].isalpha() for cell in row)
-        for row in rows[: rows.index(even[0]) + 1]
-        if len(row) >= usual - 1 and len(row) > 1
-    )
-    score = (len(even) + widths.total()) / 2 * (1 - sum(spoilt) / len(sample)) ** 2 * (1 if headed else 0.7)
-    # Names and sentences hold spaces too.
-    return score * (0.6 * (2 * sum(numbers) >= len(sample)) if separator == " " else 1)
+    """The right separator gives numbers. A wrong one leaves the right one among their digits."""
+    score = 0.0
+    for line in lines:
+        cells = line.split(separator.strip(" ") or None, 8)[:8] if separator else [line]
+        if separator and len(cells) < 2:
+            continue
+        values = is_value(classify(np.array(cells, object))[1])
+        spoilt = sum(
+            bool(_UNSPLIT.search(cell.strip()))
+            for cell, value in zip(cells, values, strict=True)
+            if not value
+        )
+        # Names and sentences hold spaces too, so splitting at them earns nothing by itself.
+        score += values.sum() - 2 * spoilt + (separator != " ") * min(len(cells), 4) / 2
+    return score * {"": 0.5, " ": 0.3}.get(separator, 1)
 
 
 def split_rows(text: str, separator: str) -> list[list[str]]:

@@ -8,7 +8,10 @@ from inoculum.tables.reading.cells import CLOCK, DATE, simplified
 from inoculum.tables.reading.grid import Column, free_name, made_column
 from inoculum.tables.units import UNIT, known_time_unit, names_time
 
-_TERM = r"(?:(?P<before>[^\W\d_]+) ?[=:_]? ?)?(?P<number>(?:(?<![^\s=:])-)?\d+(?:[.{comma}]\d+)?) ?(?:(?P<unit>{unit})(?![^\W\d_])(?: (?P<after>[^\W\d_][^\W_]*)(?![\w.]| ?\d))?)?"
+_TERM = (
+    r"(?:(?P<before>[^\W\d_]+) ?[=:_]? ?)?(?P<number>(?:(?<![^\s=:])-)?\d+"
+    r"(?:[.{comma}]\d+)?) ?(?:(?P<unit>{unit})(?![^\W\d_])(?: (?P<after>[^\W\d_][^\W_]*)(?![\w.]| ?\d))?)?"
+)
 
 
 def title_columns(titles: list[str]) -> list[Column]:

@@ -33,14 +33,16 @@ def _test(pattern: str, bare: bool = False) -> Callable[[str], bool]:
 
 # Such a column holds labels, even where most of them are numbers.
 is_identifier = _test(
-    r"(?:^|\s)(?:id|no|nr|name|code|profile|barcode|run|experiment|exp|batch|lot|well|plate|sheet|block|sample"
+    r"(?:^|\s)(?:id|no|nr|name|code|profile|barcode|run|experiment|exp|batch|lot|well|plate"
+    r"|sheet|block|sample"
     r"|strain|isolate|clone|species|genus|taxon|organism|sero(?:type|var|group)|replicates?|rep|label|group"
     r"|class|type|treatment|condition|medium|media|flask|tube|reactor|vessel|site|operator|info|content)$"
 )
 is_remark = _test(r"\b(?:notes?|comments?|remarks?|observations?|events?|flags?|status|bemerkung\w*)\b")
 is_medium = _test(r"\b(?:medium|media|agar|broth)\b")
 is_condition = _test(
-    r"^t$|^t °|\b(?:temp|temperatur\w*|ph|aw|a w|water activity|conc\w*|dose|nacl|salt|humidity|rh|pressure)\b"
+    r"^t$|^t °|\b(?:temp|temperatur\w*|ph|aw|a w|water activity|conc\w*|dose|nacl|salt"
+    r"|humidity|rh|pressure)\b"
 )
 # These have no detection limit, so that ND can only mean "not determined".
 is_always_detected = _test(r"^t °|\b(?:temp|temperatur\w*|ph|aw|water activity|time|date)\b")
@@ -58,7 +60,8 @@ is_replicate = _test(rf"^(?:{REPLICATE})$")
 is_context = _test(r"^t °|^#$|\b(?:temp|temperatur\w*|cycle|reading|kinetic read|o2|co2)\b")
 is_average = _test(r"\b(?:mean|average|avg|ave|median|mittelwert|mw|moyenne|promedio|média)\b")
 is_spread = _test(
-    r"\b(?:st ?dev\w*|std|sd|s d|sem|se|cv|rsd|deviation|var|variance|err|error|ci|stabw)\b|^(?:n|min|max|sum)$",
+    r"\b(?:st ?dev\w*|std|sd|s d|sem|se|cv|rsd|deviation|var|variance|err|error|ci|stabw)\b|^"
+    r"(?:n|min|max|sum)$",
     bare=True,
 )
 # The keys of an instrument's preamble.

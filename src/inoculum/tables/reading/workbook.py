@@ -23,6 +23,8 @@ from inoculum.tables.reading.cells import classify
 from inoculum.tables.reading.grid import Grid
 from inoculum.tables.reading.limits import MOST_CELLS, MOST_COLUMNS, check_bytes, check_shape
 
+Merge = tuple[tuple[int, int], tuple[int, int]]
+
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 _FILLED = re.compile(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
@@ -44,7 +46,7 @@ def workbook_grids(content: bytes, wanted: list[str], name: str) -> tuple[list[G
         chosen = [_sheet_name(names, each) for each in wanted] or [n for n in names if n not in hidden]
         if hidden and not wanted:
             notes.append(f"Left out the hidden sheets: {listed(hidden)}.")
-        grids = [_grid(_loaded(book, each), names.index(each)) for each in dict.fromkeys(chosen)]
+        grids = [_grid(*_loaded(book, each), names.index(each)) for each in dict.fromkeys(chosen)]
     except PasswordError as error:
         raise InputError(f"{name} is protected by a password. Save a copy without one.") from error
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
@@ -92,7 +94,7 @@ def _column_count(letters: bytes) -> int:
     return reduce(lambda count, letter: count * 26 + letter - 64, letters, 0)
 
 
-def _grid(sheet: CalamineSheet, number: int) -> Grid:
+def _grid(sheet: CalamineSheet, merged: list[Merge], number: int) -> Grid:
     last_row, last_column = sheet.end or (-1, -1)
     check_shape(last_row + 1, last_column + 1, f"Sheet '{sheet.name}'")
     rows = sheet.to_python(skip_empty_area=False)
@@ -101,15 +103,16 @@ def _grid(sheet: CalamineSheet, number: int) -> Grid:
     for row, column in np.argwhere((cells == 1) | (cells == 0)):
         if type(cells[row, column]) is bool:
             cells[row, column] = str(cells[row, column]).upper()
-    try:
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        merged = []
     for (top, left), (bottom, _) in merged:
         if top < cells.shape[0] and left < cells.shape[1]:
             cells[top : bottom + 1, left] = cells[top, left]
     return Grid(sheet.name, number, *classify(cells))
 
 
-def _loaded(book: CalamineWorkbook, name: str) -> CalamineSheet:
-    return book.get_sheet_by_name(name, load_merged_cells=True)
+def _loaded(book: CalamineWorkbook, name: str) -> tuple[CalamineSheet, list[Merge]]:
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        # In ods, a merged cell is filled down like any that was written once.
+        return book.get_sheet_by_name(name, load_merged_cells=False), []
+    return sheet, sheet.merged_cell_ranges

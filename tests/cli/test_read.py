@@ -17,7 +17,7 @@ def test_table_goes_to_stdout_and_notes_to_stderr(command, monkeypatch):
 
 def test_json_and_out(command, tmp_path):
     (tmp_path / "a.csv").write_text(MESSY)
-    assert json.loads(command("read", tmp_path / "a.csv", "--json").out)["rows"][1]["cfu"] == 10
+    assert json.loads(command("read", tmp_path / "a.csv", "--json").out)["table"][1]["cfu"] == 10
     assert command("read", tmp_path / "a.csv", "--out", tmp_path / "b.xlsx").code == 0
     assert inoculum.read(tmp_path / "b.xlsx").equals(inoculum.read(tmp_path / "a.csv"))
     assert command("read", tmp_path / "a.csv", "--out", tmp_path / "a.csv").code == 2

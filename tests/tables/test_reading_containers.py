@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import inoculum
 from inoculum.tables.censoring import censoring
 from inoculum.tables.columns import find_column
-from inoculum.tables.reading import as_table
+from inoculum.tables.reading import as_table, read_table
 from inoculum.tables.times import elapsed
 from inoculum.tables.writing import table_csv, table_xlsx, write_table
 
@@ -149,3 +149,8 @@ def test_text_stays_text_when_written(tmp_path):
     write_table(table, tmp_path / "a.csv")
     with pytest.raises(inoculum.InputError, match="overwritten"):
         write_table(inoculum.read(tmp_path / "a.csv"), tmp_path / "a.csv")
+
+
+def test_cells_can_be_had_as_text():
+    table = read_table(io.BytesIO(b"Key\n\ntaxon,ind,vp\na,<10,-\nb,90,\n"), as_text=True)
+    assert table_csv(table) == "taxon,ind,vp\na,<10,-\nb,90,\n"

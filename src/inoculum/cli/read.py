@@ -1,6 +1,5 @@
 """`inoculum read`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import inoculum
-from inoculum.cli.output import emit_json, emit_table, note
+from inoculum.cli.output import emit, note
 from inoculum.cli.reading import Reading
 
 
@@ -35,15 +34,5 @@ def read(
     for each in table.attrs["notes"]:
         note(each)
     note(f"Read {len(table):,} rows and {table.shape[1]:,} columns.")
-    if out or not as_json:
-        emit_table(table, out, table.attrs["sources"])
-    if as_json:
-        rows = json.loads(table.to_json(orient="records", date_format="iso", double_precision=15))
-        emit_json(
-            {
-                "columns": list(table.columns),
-                "units": table.attrs["units"],
-                "notes": table.attrs["notes"],
-                "rows": rows,
-            }
-        )
+    summary = {"columns": list(table.columns), "units": table.attrs["units"], "notes": table.attrs["notes"]}
+    emit(table, summary, out, as_json, table.attrs["sources"])

@@ -1,12 +1,13 @@
 """The options for reading a file, which every command that takes one shares."""
 
-import sys
 from dataclasses import asdict, dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
+
+from inoculum.cli.output import note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,6 +82,6 @@ def read_data(path: str | Path, reading: Reading | None = None) -> "pd.DataFrame
     """Read a command's table, and say on stderr what was interpreted."""
     options: dict[str, Any] = asdict(reading or Reading())
     table: pd.DataFrame = import_module("inoculum.tables.reading").read_table(path, **options)
-    for note in table.attrs["notes"]:
-        print(note, file=sys.stderr)
+    for each in table.attrs["notes"]:
+        note(each)
     return table

@@ -186,7 +186,8 @@ def is_value(kinds: Array) -> Flags:
 
 
 def is_text(kinds: Array) -> Flags:
-    return (kinds == TEXT) | (kinds == MUDDLED)
+    texts: Flags = (kinds == TEXT) | (kinds == MUDDLED)
+    return texts
 
 
 def holds_values(kinds: Array) -> Flags:

@@ -3,6 +3,8 @@
 import io
 import re
 import warnings
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,12 +22,13 @@ LARGE = 1_000_000
 _SAMPLE = 20_000
 
 
-def read_large(text: str, separator: str, context: Context) -> pd.DataFrame | None:
+def read_large(content: bytes, text: str, separator: str, context: Context) -> pd.DataFrame | None:
     """The table, if its start and its end show a header with rows of data and nothing to interpret."""
     options = context.options
     if (
         len(text) < LARGE
         or separator in ("", " ")
+        or options.as_text
         or options.gaps
         or options.block
         or options.header_row
@@ -53,10 +56,18 @@ def read_large(text: str, separator: str, context: Context) -> pd.DataFrame | No
         )
         and (separator == "," or (column.kinds == POINT).any() or not (column.kinds == POINT_OR_GROUP).any())
     ]
+    labelled = [
+        column for column in piece.columns if (column.kinds == TEXT).all() and is_identifier(column.name)
+    ]
+    dtypes: dict[Hashable, Any] = dict.fromkeys(names, "str") | dict.fromkeys(numeric, np.float64)
+    # The parser finds a few distinct labels at no cost.
+    dtypes |= {column.name: "category" for column in labelled if 2 * len(set(column.cells)) < piece.rows}
     try:
         with warnings.catch_warnings(action="error"):
             frame = pd.read_csv(
-                io.BytesIO(text.encode()),
+                io.BytesIO(
+                    content if text.isascii() and content.startswith(text[:2].encode()) else text.encode()
+                ),
                 sep=separator,
                 header=0,
                 names=names,
@@ -65,7 +76,7 @@ def read_large(text: str, separator: str, context: Context) -> pd.DataFrame | No
                 skip_blank_lines=False,
                 keep_default_na=False,
                 na_values={name: ["", "NA", "NaN"] for name in numeric},
-                dtype={name: np.float64 if name in numeric else "str" for name in names},
+                dtype=dtypes,
             )
     except (ValueError, Warning):
         return None
@@ -73,7 +84,7 @@ def read_large(text: str, separator: str, context: Context) -> pd.DataFrame | No
         return None
     if (empty := frame[numeric].isna().all(axis="columns")).any():
         # A row without numbers may be a note or a title, which only the full rules can tell.
-        if (frame[empty].drop(columns=numeric).fillna("") != "").any(axis=None):
+        if (frame[empty].drop(columns=numeric).astype(object).fillna("") != "").any(axis=None):
             return None
         frame = frame[~empty]
     rows, settled = frame.index.to_numpy() + 1, []
@@ -85,12 +96,11 @@ def read_large(text: str, separator: str, context: Context) -> pd.DataFrame | No
             stamps = pd.to_datetime(frame[name], format="ISO8601", errors="coerce", utc=True)
             if not stamps.hasnans:
                 frame[name] = stamps.dt.tz_localize(None)
-        elif (
-            (column.kinds == TEXT).all()
-            and is_identifier(name)
-            and _are_plain(pd.unique(np.asarray(frame[name], object)).tolist())
-        ):
-            settled.append(name)
+    for column in labelled:
+        values = frame[column.name]
+        if _are_plain((values.cat.categories if values.dtype == "category" else values.unique()).tolist()):
+            settled.append(column.name)
+        frame[column.name] = values.astype("str")
     return read_frame(frame.reset_index(drop=True), rows, context, settled)
 
 

@@ -40,6 +40,8 @@ class Options:
     diluted: str | None = None
     plated: str | float | None = None
     encoding: str | None = None
+    # For tables of test results, whose cells only identification can interpret.
+    as_text: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

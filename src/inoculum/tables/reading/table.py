@@ -12,6 +12,7 @@ import pandas as pd
 from inoculum.common.errors import InputError
 from inoculum.common.files import PathLike
 from inoculum.tables.reading.blocks import blocks_of
+from inoculum.tables.reading.cells import shown
 from inoculum.tables.reading.choosing import alike, choose, wells_of
 from inoculum.tables.reading.context import Context
 from inoculum.tables.reading.counts import with_cfu, with_detection_limit
@@ -67,14 +68,13 @@ def read_table(source: Source, **options: Any) -> pd.DataFrame:
         table = with_detection_limit(table, context)
     if (join := settings.join) is not None:
         passed = replace(shared, detection_limit=settings.detection_limit, encoding=settings.encoding)
-        other = as_table(join) if isinstance(join, pd.DataFrame) else read_table(join, **dict(vars(passed)))
+        other = as_table(join) if isinstance(join, pd.DataFrame) else read_table(join, **vars(passed))
         context.notes += [f"In the joined file: {note}" for note in other.attrs["notes"]]
         table, sources = joined_by_time(table, other, context), sources + other.attrs["sources"]
     if key is not None or settings.blank or settings.detection_limit is not None:
         # Rows have gone or been filled in, and a column may now hold only whole numbers.
-        table = table.assign(
-            **{name: whole_if_possible(table[name].to_numpy()) for name in table.select_dtypes("float")}
-        )
+        for column in table.select_dtypes("float").columns:
+            table[column] = whole_if_possible(table[column].to_numpy())
     return _marked(table, context, sources)
 
 
@@ -152,16 +152,19 @@ def _read(
         text, context.notes = decode(content, options.encoding, name)
         check_shape(text.count("\n"), 1, name)
         separator = separator_of(text)
-        if (table := read_large(text, separator, context)) is not None:
+        if (table := read_large(content, text, separator, context)) is not None:
             return table, context, (), None
         grids = [text_grid(text, separator, name)]
     blocks = blocks_of(grids, options.header_row)
-    pieces = [read_block(block, options.wide) for block in blocks]
+    pieces = [read_block(block, "no" if options.as_text else options.wide) for block in blocks]
     if as_key and (keys := [piece for piece in pieces if 0 < len(wells_of(piece)) == piece.rows]):
         pieces = alike(keys)[0] if len(alike(keys)) == 1 else keys
     choice = choose(pieces, options.block, options.sheet is not None, name)
     piece = combine(choice.pieces, as_key)
     context.notes += choice.notes + _where(choice.pieces) + piece.notes
+    if options.as_text:
+        texts = {each.name: [shown(cell) or None for cell in each.cells] for each in piece.columns}
+        return pd.DataFrame(texts, dtype="str"), context, (), None
     key = None
     if choice.key and options.layout is None:
         own = Context(options, address)

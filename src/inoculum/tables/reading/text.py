@@ -29,7 +29,8 @@ def decode(content: bytes, encoding: str | None, name: str) -> tuple[str, list[s
             raise InputError(f"{name} cannot be read as {encoding} ({error}). Check --encoding.") from error
     else:
         # Plain ASCII says nothing about the encoding, and a large file is mostly that.
-        telling = content[:_START] if content[_START:].isascii() else content
+        plain = np.frombuffer(content, np.uint8)[_START:].max(initial=0) < 128
+        telling = content[:_START] if plain else content
         match = from_bytes(telling, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1).best()
         if match is None:
             raise InputError(

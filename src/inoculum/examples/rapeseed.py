@@ -18,6 +18,7 @@ CONDITIONS = {
     30: (0.75, 0.84, 0.90, 0.80),
 }
 START = 3.6  # log10 CFU/g
+LIMIT = 6  # log10 CFU/g
 WORK_TO_DO = 2.0  # rate × lag
 _LN10 = np.log(10)
 
@@ -54,10 +55,27 @@ def simulate(seed: int = 0) -> pd.DataFrame:
     return pd.concat(runs, ignore_index=True)
 
 
+def store_history(seed: int = 1) -> pd.DataFrame:
+    """Five weeks of hourly readings in a silo that cools through autumn, while its seed takes up moisture."""
+    random, day = np.random.default_rng(seed), np.arange(35 * 24 + 1) / 24
+    temperature = 16 + 8 * np.exp(-day / 14) + 1.5 * np.sin(2 * np.pi * (day - 0.375))
+    aw = 0.78 + 0.05 / (1 + np.exp((20 - day) / 3))
+    return pd.DataFrame(
+        {
+            "date": pd.date_range("2025-09-01", periods=len(day), freq="h"),
+            "temperature": (temperature + random.normal(0, 0.15, len(day))).round(1),
+            "aw": (aw + random.normal(0, 0.001, len(day))).round(3),
+        }
+    )
+
+
 ROLES = {"target": "log_cfu", "inputs": ["temperature", "aw"], "time": "day", "run": "experiment"}
 
 EXAMPLE = Example(
-    "Simulated data: mould in stored rapeseed at 16 conditions, 4 of them held out.",
-    lambda: {"simulated_rapeseed.csv": simulate()},
-    [Step("fit", ["simulated_rapeseed.csv"], {**ROLES, "hold_out": HELD_OUT})],
+    "Simulated data: mould in stored rapeseed at 16 conditions, 4 of them held out, and a silo's log.",
+    lambda: {"simulated_rapeseed.csv": simulate(), "simulated_store.csv": store_history()},
+    [
+        Step("fit", ["simulated_rapeseed.csv"], {**ROLES, "hold_out": HELD_OUT}),
+        Step("forecast", ["model.json", "simulated_store.csv"], {"limit": LIMIT}, "forecast.csv"),
+    ],
 )

@@ -28,7 +28,14 @@ class Fits:
     squares: Floats  # infinite where there is no fit
     levels: Floats  # the fitted curve at each reading
 
-    def put(self, curves: Integers, other: Self, where: Flags) -> None:
+    @classmethod
+    def absent(cls, shape: Shape, readings: Readings) -> Self:
+        count = len(readings.count)
+        values = np.full((count, len(shape.parameters)), np.nan)
+        levels = np.full(readings.time.shape, np.nan)
+        return cls(values, values.copy(), np.zeros(values.shape, bool), np.full(count, np.inf), levels)
+
+    def put(self, curves: Integers, other: Self, where: Flags | slice = slice(None)) -> None:
         """Take over `other`'s fits of those `curves` for which `where` holds."""
         for field in fields(self):
             getattr(self, field.name)[curves[where]] = getattr(other, field.name)[where]
@@ -44,7 +51,8 @@ def fit_shape(shape: Shape, readings: Readings, without: tuple[str | None, ...] 
     fits = _fit_from(shape, readings, without, (0.25, 0.75))
     if len(shape.parameters) < 3:
         return fits
-    misfit = fits.squares > 2.0 * readings.count * readings.noise**2
+    # Only a curve with a straight stretch has corners that can catch on the wrong readings.
+    misfit = (fits.squares > 2.0 * readings.count * readings.noise**2) & shape.open_ended
     again = np.flatnonzero(misfit | (readings.count < _SPARSE))
     if again.size:
         doubtful = readings.take(again)
@@ -63,7 +71,8 @@ def _fit_from(
         0.25 if name == shape.wait else 1.0 if log else 4.0
         for name, log in zip(shape.parameters, logs, strict=True)
     ]
-    search = Marquardt(start, low, high, iterations=60, tolerance=1e-8, reach=reach)
+    tolerance = 1e-9 if readings.count.min() < _SPARSE else 1e-6  # either is far within a standard error
+    search = Marquardt(start, low, high, iterations=60, tolerance=tolerance, reach=reach)
     block = max(_BLOCK // readings.time.shape[1], 1)
     while search.active.size:
         parts = [

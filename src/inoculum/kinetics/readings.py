@@ -34,9 +34,10 @@ class Readings:
         rows = {name: getattr(self, name)[curves] for name in ("time", "value", "side", "count")}
         return replace(self, **rows)
 
-    def shortened(self, count: Integers) -> Self:
-        width = self.time.shape[1]
-        first = np.arange(len(count)) * width
+    def part(self, first: Integers, count: Integers) -> Self:
+        if (count == self.count).all():
+            return self
+        first = first + np.arange(len(count)) * self.time.shape[1]
         return self.gather(
             self.time.ravel(), self.value.ravel(), self.side.ravel(), first, count, self.optical
         )
@@ -98,7 +99,7 @@ def landmarks(readings: Readings, direction: int, shares: tuple[float, float] = 
     before_peak = np.arange(level.shape[1]) <= peak[:, None]
     start = 0.5 * (level[:, 0] + np.where(before_peak, level, np.inf).min(1))
     change = np.maximum(level[curves, peak] - start, 1e-6)
-    reached = np.maximum(np.maximum.accumulate(level - level[:, :1], axis=1), 0.0)
+    reached = np.maximum.accumulate(level - level[:, :1], axis=1)
     # A level counts as passed once the curve stays past it, which an early blip does not.
     kept = np.minimum.accumulate(np.where(before_peak, level, np.inf)[:, ::-1], axis=1)[:, ::-1]
     reached = 0.5 * (reached + np.minimum(kept - start[:, None], change[:, None]))

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from inoculum.common.errors import unknown
 from inoculum.kinetics import primary
 from inoculum.kinetics.primary import Value
@@ -35,6 +37,28 @@ class Shape:
     @property
     def pace(self) -> str:
         return self.among("mu_max", "k_max") or "delta"
+
+    @property
+    def rate(self) -> str:
+        return "mu_max" if self.direction > 0 else "k_max"
+
+    @property
+    def bend(self) -> str | None:
+        """What shapes the curve's beginning, whatever its rate: h0, which is rate × lag, or Mafart's p."""
+        return "h0" if self.wait else self.among("p")
+
+    def after(self, work: Value, bend: Value, start: Value, end: Value) -> Value:
+        """The level after some rate × time. Every model keeps its form when time is rescaled."""
+        end = start + self.direction * np.clip(self.direction * (end - start), 0.02, primary.OUT_OF_REACH)
+        given = {
+            "y0": start,
+            self.end: end,
+            self.pace: 1.0,
+            self.wait: bend,
+            "delta": primary.LN10,
+            "p": bend,
+        }
+        return self.curve(work, *(given[name] for name in self.parameters))
 
 
 _GROWTH = ("y0", "ymax", "mu_max", "lag")

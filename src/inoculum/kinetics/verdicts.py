@@ -1,0 +1,202 @@
+"""What each curve does, which model describes it, and which of that model's numbers were really measured."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from inoculum.common.arrays import Array, Flags, Floats, Integers
+from inoculum.kinetics.evidence import Evidence, support, weigh
+from inoculum.kinetics.fitting import censored
+from inoculum.kinetics.primary import LN10
+from inoculum.kinetics.readings import NOISE_FLOOR, Readings
+from inoculum.kinetics.shapes import PLAIN_RANGE, SHAPES, Shape
+
+OK, NO_PLATEAU, DECLINE, GROWS = "ok", "no plateau", "decline", "grows"
+NO_GROWTH, NO_DECLINE, TOO_FEW, TOO_FAST = "no growth", "no decline", "too few points", "rate not resolved"
+
+LEVELS, RATES, TIMES = ("y0", "ymax", "y_res"), ("mu_max", "k_max"), ("lag", "shoulder", "delta")
+PARAMETERS = ("y0", "ymax", "mu_max", "lag", "k_max", "delta", "p", "shoulder", "y_res")
+LINE_POINTS = 48
+
+# A smaller change than these is drift, however smooth it is.
+_LEAST_LOG, _LEAST_OD, _LEAST_OD_SHARE, _LEAST_PLAIN_SHARE = 0.2 * LN10, 0.02, 0.25, 0.08
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """A row per curve, in the units of its readings. What was not measured is NaN."""
+
+    status: Array
+    model: Array
+    note: Array
+    numbers: dict[str, Floats]  # each parameter, each parameter's `_se`, rmse, aicc, points and until
+    line: Floats  # the fitted curve at LINE_POINTS even steps from time 0 to `until`
+
+    @classmethod
+    def blank(cls, points: Integers) -> Self:
+        count, names = (
+            len(points),
+            [*PARAMETERS, *(f"{name}_se" for name in PARAMETERS), "rmse", "aicc", "until"],
+        )
+        numbers = {name: np.full(count, np.nan) for name in names} | {"points": points.astype(np.float64)}
+        status, model, note = (np.full(count, word, object) for word in (TOO_FEW, "", ""))
+        return cls(status, model, note, numbers, np.full((count, LINE_POINTS), np.nan))
+
+    def put(self, curves: Integers, part: Self) -> None:
+        for name in ("status", "model", "note", "line"):
+            getattr(self, name)[curves] = getattr(part, name)
+        for name, values in part.numbers.items():
+            self.numbers[name][curves] = values
+
+    def tell(self, curves: Integers, note: str) -> None:
+        self.note[curves] = [f"{old}; {note}" if old else note for old in self.note[curves]]
+
+
+def judge(readings: Readings, named: Shape | None, plain: bool = False) -> Verdicts:
+    """Fit the named model, or else the best by AICc. `plain` readings are sizes, not logs or densities."""
+    verdicts = Verdicts.blank(readings.count)
+    flat = NO_DECLINE if named and named.direction < 0 else NO_GROWTH
+    smooth = readings.smooth
+    rise, fall = smooth.max(1) - smooth[:, 0], smooth[:, 0] - smooth.min(1)
+    least = _least_change(readings, plain)
+    enough = (readings.times(readings.used) >= 2) & (readings.time[:, -1] > 0)
+    verdicts.status[enough] = flat
+    direction = np.where(rise >= fall, 1, -1)
+    if named and named.direction > 0:
+        direction[rise > 5 * least] = 1
+    with np.errstate(all="ignore"):
+        for sign in (1, -1):
+            curves = np.flatnonzero(enough & (direction == sign) & (np.maximum(rise, fall) > least))
+            if curves.size:
+                _judge_changing(verdicts, curves, readings.take(curves), sign, named, plain)
+    level = (readings.value * readings.used).sum(1) / readings.count
+    resting = (verdicts.status == flat) & ~readings.side.any(1)
+    verdicts.numbers["y0"][resting] = level[resting]
+    return verdicts
+
+
+def _least_change(readings: Readings, plain: bool) -> Floats:
+    if readings.optical:
+        return np.maximum(_LEAST_OD, _LEAST_OD_SHARE * readings.smooth[:, 0])
+    if plain:
+        share: Floats = _LEAST_PLAIN_SHARE * np.abs(readings.value).max(1)
+        return share
+    return np.full(len(readings.count), _LEAST_LOG)
+
+
+def _judge_changing(
+    verdicts: Verdicts, curves: Integers, readings: Readings, sign: int, named: Shape | None, plain: bool
+) -> None:
+    least = _least_change(readings, plain)
+    peaked = floored = np.zeros(len(curves), bool)
+    if sign > 0:
+        readings, floored = _above_the_floor(readings)
+        readings, peaked = _up_to_the_peak(readings)
+    until = readings.time[:, -1]
+    stretch = PLAIN_RANGE / np.ptp(readings.value, axis=1) if plain else np.ones(len(curves))
+    readings = replace(readings, time=readings.time / until[:, None], value=readings.value * stretch[:, None])
+
+    wanted = named is None or named.direction == sign
+    shapes = [named] if named and wanted else [each for each in SHAPES.values() if each.direction == sign]
+    candidates = [weigh(shape, readings, peaked) for shape in shapes]
+    fitted = np.any([np.isfinite(each.squares) for each in candidates], axis=0)
+    real = np.any([_beats_a_flat_line(each, readings, least * stretch) for each in candidates], axis=0)
+    if sign < 0:
+        sudden = ~fitted & (readings.side[:, -1] < 0)
+        verdicts.tell(curves[sudden], "fell below the detection limit too soon to give a rate")
+        verdicts.status[curves[real | sudden]] = DECLINE
+        fitted |= sudden
+    else:
+        verdicts.status[curves[real]] = GROWS
+    verdicts.status[curves[~fitted]] = TOO_FEW
+    if not wanted or (plain and sign < 0):
+        reason = "a D-value needs counts: give --scale" if wanted else "the named model runs the other way"
+        verdicts.tell(curves[real], reason)
+        return
+
+    verdicts.tell(curves[real & floored], "the first readings, at the noise floor, were left out")
+    verdicts.tell(curves[real & peaked], "falls after its peak, and is fitted up to there")
+    verdicts.numbers["until"][curves[real]] = until[real]
+    verdicts.numbers["points"][curves[real]] = readings.count[real]
+    # A model whose rate the readings bear out goes before any whose rate they do not.
+    ranks = [
+        np.nan_to_num(each.aicc, nan=np.inf) + 2e7 * ~each.resolved + 1e7 * ~each.seen for each in candidates
+    ]
+    best = np.argmin(ranks + 0.01 * np.arange(len(ranks))[:, None], axis=0)  # ties go to the earlier
+    for place, candidate in enumerate(candidates):
+        chosen = np.flatnonzero(real & (best == place))
+        _record(verdicts, curves[chosen], candidate, chosen, readings.optical, stretch[chosen])
+
+
+def _above_the_floor(readings: Readings) -> tuple[Readings, Flags]:
+    """Leave out one or two first densities that lie at the noise floor, far under all that follow.
+
+    Many such readings average out, but a lone one would pass for a burst of growth.
+    """
+    low = (readings.value <= NOISE_FLOOR) & readings.used & readings.optical
+    skipped = low.sum(1)
+    leading = np.where(low, readings.value, 0.0).max(1)
+    next_value = np.take_along_axis(readings.value, np.minimum(skipped, readings.count - 1)[:, None], 1)[:, 0]
+    floored = (skipped > 0) & (skipped <= 2) & (low.cumprod(1).sum(1) == skipped)
+    floored &= (next_value > 3 * leading) & (readings.count - skipped >= 3)
+    return readings.part(skipped * floored, readings.count - skipped * floored), floored
+
+
+def _up_to_the_peak(readings: Readings) -> tuple[Readings, Flags]:
+    """Cut off a death phase, which no growth model describes."""
+    smooth = readings.smooth
+    top, rise = smooth.max(1), smooth.max(1) - smooth[:, 0]
+    past_peak = np.arange(smooth.shape[1]) > smooth.argmax(1)[:, None]
+    kept = (past_peak & (smooth < (top - 0.1 * rise)[:, None])).argmax(1)
+    peaked = (top - smooth[:, -1] > np.maximum(0.25 * rise, 3 * readings.noise)) & (kept >= 5)
+    return readings.part(np.zeros_like(kept), np.where(peaked, kept, readings.count)), peaked
+
+
+def _beats_a_flat_line(evidence: Evidence, readings: Readings, least: Floats) -> Flags:
+    mean = (readings.value * readings.used).sum(1) / readings.count
+    flat = (censored(mean[:, None] - readings.value, readings.side) ** 2 * readings.used).sum(1)
+    levels = np.exp(evidence.fits.levels) if readings.optical else evidence.fits.levels
+    change, size = np.abs(levels[:, -1] - levels[:, 0]), evidence.fits.free.sum(1)
+    significant = support(flat, evidence.squares, readings.count - size) > 1.0 + 3.0 * size
+    # Four readings can hardly be significant, but a tenfold change in them is no accident.
+    obvious = (change > 5 * least) & (evidence.squares < 0.35 * flat)
+    beats: Flags = (change > least) & (significant | obvious)
+    return beats
+
+
+def _record(
+    verdicts: Verdicts, curves: Integers, evidence: Evidence, chosen: Integers, optical: bool, stretch: Floats
+) -> None:
+    shape, fits, numbers = evidence.shape, evidence.fits, verdicts.numbers
+    until, count = numbers["until"][curves], numbers["points"][curves]
+    ended, resolved, free = evidence.ended[chosen], evidence.resolved[chosen], fits.free[chosen]
+    for place, name in enumerate(shape.parameters):
+        value, error, known = fits.values[chosen, place], fits.errors[chosen, place], free[:, place]
+        if name == shape.end:
+            known = ended
+        elif name != "y0":
+            known = known & resolved
+        if name == shape.wait:
+            known &= ~(error > 2.0)
+            verdicts.tell(curves[resolved & ~known], f"the readings do not show the {name}")
+        if name in LEVELS and optical:
+            value, error = np.exp(value), np.exp(value) * error
+        unit = 1 / stretch if name in LEVELS else until if name in TIMES else 1.0
+        unit = 1 / (stretch * until) if name in RATES else unit
+        numbers[name][curves] = np.where(known, value * unit, np.nan)
+        numbers[f"{name}_se"][curves] = np.where(known, error * unit, np.nan)
+    numbers["rmse"][curves] = np.sqrt(fits.squares[chosen] / count) / stretch
+    defined = count > free.sum(1) + 2
+    numbers["aicc"][curves] = np.where(defined, evidence.aicc[chosen] - 2 * count * np.log(stretch), np.nan)
+    line = shape.curve(np.linspace(0, 1, LINE_POINTS), *fits.values[chosen].T[:, :, None])
+    verdicts.line[curves] = np.exp(line) if optical else line / stretch[:, None]
+    verdicts.model[curves] = shape.name
+    verdicts.tell(curves[~resolved], "too few readings on the slope to give a rate")
+    if shape.direction > 0:
+        verdicts.status[curves] = np.where(resolved, np.where(ended, OK, NO_PLATEAU), TOO_FAST)
+        if optical:
+            hidden = resolved & (numbers["y0"][curves] < NOISE_FLOOR / 2)
+            verdicts.tell(curves[hidden], "starts under the noise floor, so y0 and the lag are rough")
+    elif shape.end:
+        verdicts.tell(curves[~ended], "no tail")

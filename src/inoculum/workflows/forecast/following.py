@@ -1,0 +1,163 @@
+"""The course of a model's target, with its band, under one store's conditions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from inoculum.common.arrays import Floats, Integers
+from inoculum.kinetics.carrying import FURTHER, Carrier, extend, moved_start
+from inoculum.models.kinetic.dynamics import Dynamics
+from inoculum.models.regression import Response
+from inoculum.models.samples import distinct_rows
+from inoculum.tables.encoding import Encoding
+
+_NODES = 72
+_MOST_CONDITIONS = 240  # at which curves are drawn; more are pooled with their neighbours
+_STEPS = 256  # at least, so that the time at a limit does not depend on how often conditions were logged
+_MOST_EXACT = 4000
+
+
+@dataclass(frozen=True)
+class Path:
+    """A history cut into steps, followed by its latest conditions held for long."""
+
+    knots: Floats
+    raw: Floats  # the conditions during each step
+    known: int  # the knots up to the end of the history
+
+
+@dataclass(frozen=True)
+class Follower:
+    """Bands are stacked as prediction, low and high, in modelled units."""
+
+    encoding: Encoding
+    response: Response
+
+    @cached_property
+    def dynamics(self) -> Dynamics | None:
+        return Dynamics.of(self.response)
+
+    @property
+    def clock(self) -> int:
+        return self.encoding.time_column or 0
+
+    @property
+    def longest(self) -> float:
+        return self.encoding.numeric[self.clock].high
+
+    @cached_property
+    def sign(self) -> int:
+        """1 if the trained curves rise, -1 if they fall."""
+        if self.dynamics:
+            return self.dynamics.shape.direction
+        time, y = self.response.training.raw[:, self.clock], self.response.training.y
+        early = time <= np.quantile(time, 0.05)
+        return 1 if early.all() or y[~early].mean() >= y[early].mean() else -1
+
+    @cached_property
+    def times(self) -> Floats:
+        """Close together at first, since the fastest runs may be over in a hundredth of the longest."""
+        return self.longest * np.r_[np.linspace(0, 1, _NODES) ** 2.5, FURTHER]
+
+    @cached_property
+    def _span(self) -> tuple[float, float]:
+        """The model's furthest level where it was trained, turned to rise, and the rise to it."""
+        training = self.response.training
+        furthest = training.raw[np.argsort(self.sign * training.y)[-64:]]
+        top = float(np.max(self.sign * self.response.expected(furthest)))
+        early = training.raw[:, self.clock] <= np.quantile(training.raw[:, self.clock], 0.05)
+        return top, max(top - float(np.median(self.sign * training.y[early])), 1e-9)
+
+    def band(self, conditions: Floats, times: Floats) -> Floats:
+        """3 × conditions × times, exactly as `predict` gives it."""
+        raw = np.repeat(conditions, len(times), axis=0)
+        raw[:, self.clock] = np.tile(times, len(conditions))
+        return np.reshape(self.response.band(self.encoding, raw), (3, len(conditions), len(times)))
+
+    def curves(self, conditions: Floats) -> Floats:
+        """The band at `times`, turned to rise and never falling back."""
+        band = self.sign * self.band(conditions, self.times[:_NODES])
+        top, rise = self._span
+        # Growth ends at a plateau. Death need not end at all.
+        tops = top + (0.0 if self.sign > 0 else 10 * rise) + band[:, :, -1:] - band[:1, :, -1:]
+        curves = np.array([extend(self.times[:_NODES], *pair) for pair in zip(band, tops, strict=True)])
+        if self.dynamics:
+            # A kinetic model, unlike a network, means something beyond the last reading.
+            curves[:, :, _NODES:] += (
+                self.sign * self.band(conditions, self.times[_NODES:])[0] - curves[0, :, _NODES:]
+            )
+        return np.maximum.accumulate(curves, axis=2)
+
+    def started(self, curves: Floats, first: float, start: float | None) -> Floats:
+        """Curves moved from the level `first` to a measured start. The band keeps its width."""
+        if start is None:
+            return curves
+        scale = self.response.target.scale
+        if self.sign < 0 or scale == "linear":
+            return np.asarray(curves + self.sign * start - first)
+        if scale == "od":
+            logs = np.log(np.maximum(curves[0], max(first, 1e-3)))
+            moved = np.exp([moved_start(self.times, each, np.log(start) - each[0]) for each in logs])
+        else:
+            moved = np.array([moved_start(self.times, each, start - first) for each in curves[0]])
+        return np.maximum.accumulate(curves - curves[0] + moved, axis=2)
+
+    def cut(self, time: Floats, raw: Floats, ramp: bool) -> Path:
+        """A row's conditions hold until the next row, or with `ramp` change evenly towards it."""
+        knots = np.union1d(time, np.linspace(0, time[-1], _STEPS))
+        if ramp and len(time) < _MOST_EXACT:
+            knots = np.union1d(knots, np.interp(np.arange(8 * len(time)) / 8, np.arange(len(time)), time))
+        known = len(knots)
+        knots = np.r_[knots, time[-1] + self.longest * np.geomspace(1e-4, FURTHER[-1], _STEPS)]
+        middles = (knots[1:] + knots[:-1]) / 2
+        steps = raw[np.maximum(np.searchsorted(time, middles, "right") - 1, 0)]
+        for column in self.encoding.numeric if ramp else ():
+            steps[:, column] = np.interp(middles, time, raw[:, column])
+        return Path(knots, steps, known)
+
+    def pool(self, raw: Floats) -> tuple[Floats, Integers]:
+        """A few conditions that stand for all the rows, and which one stands for each."""
+        changes = np.r_[True, (raw[1:] != raw[:-1]).any(axis=1)]
+        first, number = distinct_rows(raw[changes])
+        distinct, number = raw[changes][first], number[changes.cumsum() - 1]
+        if len(distinct) <= _MOST_CONDITIONS:
+            return distinct, number
+        numeric = list(self.encoding.numeric)
+        spans = np.array([each.high - each.low or np.inf for each in self.encoding.numeric.values()])
+        labelled = distinct_rows(np.delete(distinct, numeric, axis=1))[1]
+        mixer = np.random.default_rng(0).integers(
+            1, 2**62, len(numeric) + 1
+        )  # makes one number of a cell's place
+        for cells in np.geomspace(200, 5, 14):
+            places = np.column_stack([np.round(distinct[:, numeric] / spans * cells), labelled]).astype(
+                np.int64
+            )
+            cell = np.unique(places @ mixer, return_inverse=True)[1]
+            if cell.max() < _MOST_CONDITIONS:
+                break
+        # Each cell stands at the mean of its rows, so that the errors of its faster and slower ones cancel.
+        cell = cell[number]
+        return np.column_stack([np.bincount(cell, column) for column in raw.T]) / np.bincount(cell)[
+            :, None
+        ], cell
+
+    def follow(
+        self, path: Path, cells: Integers, curves: Floats, start: float | None
+    ) -> tuple[Floats, Floats]:
+        """The band at each knot, and the age at which a constant run would be as far on."""
+        used, cells = np.unique(cells, return_inverse=True)
+        steps, curves = np.diff(path.knots), curves[:, used]
+        curves = self.started(curves, curves[0, cells[0], 0], start)
+        carried = [Carrier(self.times, each, cells[0], self._span[1]).follow(cells, steps) for each in curves]
+        band = self.sign * np.array([levels for levels, _ in carried])
+        if self.dynamics:
+            band += self.dynamics.follow(path.raw, steps, start) - band[0]
+        if start is None and (path.raw == path.raw[0]).all():
+            knots = path.knots[: path.known]
+            some = np.unique(np.r_[knots[:: len(knots) // _MOST_EXACT + 1], knots[-1]])
+            band[:, : path.known] = [
+                np.interp(knots, some, each) for each in self.band(path.raw[:1], some)[:, 0]
+            ]
+        band[1], band[2] = np.minimum(band[0], band[1]), np.maximum(band[0], band[2])
+        return self.response.target.bounded(band), np.r_[0.0, carried[0][1]]

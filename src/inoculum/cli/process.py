@@ -13,7 +13,7 @@ class ProcessRoles:
     Parameters
     ----------
     biomass
-        The state that is the cell mass.
+        The state that is the cell mass, or one for each species.
     substrate
         The state that limits growth.
     oxygen
@@ -30,7 +30,7 @@ class ProcessRoles:
         A linguistic input's terms in order, such as colour=pale,cream,yellow.
     """
 
-    biomass: str | None = None
+    biomass: list[str] | None = None
     substrate: str | None = None
     oxygen: str | None = None
     feed: str | None = None

@@ -267,7 +267,7 @@ def _in_lanes(array: Floats) -> Array:
     return flat
 
 
-def _lay_out(tape: Tape, start: Floats, drive: Floats, observed: Observed, decay: float) -> _Problem:
+def _lay_out(tape: Tape, start: Floats, drive: Floats, observed: Observed, decay: Floats) -> _Problem:
     nodes, width = drive.shape[1] + 1, padded(tape.priors.shape[1], HALF)
     course = np.zeros((len(start), nodes, tape.states))
     course[:, 0] = start
@@ -281,7 +281,7 @@ def _lay_out(tape: Tape, start: Floats, drive: Floats, observed: Observed, decay
     for numbers, first in tape.constants.items():
         values[first * HALF : (first + len(numbers)) * HALF] = np.repeat(numbers, HALF)
     mean, decays, weights = aligned(width), aligned(width), aligned(width)
-    mean[: tape.priors.shape[1]], decays[: tape.priors.shape[1]] = tape.priors[0], decay * tape.priors[1]
+    mean[: tape.priors.shape[1]], decays[: tape.priors.shape[1]] = tape.priors[0], decay
     once, each_step = (code.ravel() for code in tape.instructions())
     drives, lanes = _in_lanes(np.concatenate([drive, drive[:, -1:]], axis=1)), _in_lanes(course)
     return _Problem(
@@ -297,18 +297,18 @@ def train_trajectories(
     drive: Floats,
     observed: Observed,
     weights: Floats,
-    *,
-    decay: float,
+    decay: Floats,
     iterations: int,
-) -> tuple[Floats, Floats]:
-    """Train from each row of `weights`, and give the weights and losses. A loss is infinite if it diverged.
+) -> tuple[Floats, float]:
+    """Train on from `weights`, with each pulled toward its prior by its `decay`.
 
-    `start` is runs × states, and `drive` runs × steps × drives.
+    `start` is runs × states, and `drive` runs × steps × drives. Gives the weights and their loss without
+    that pull, which is infinite if training diverged.
     """
-    problem, size = _lay_out(tape, start, drive, observed, decay), tape.priors.shape[1]
-    search = bfgs.new_search(size, tolerance=1e-5)
-    trained, losses = np.empty(weights.shape), np.empty(len(weights))
-    for member, row in enumerate(weights):
-        _train(problem, (row - tape.priors[0]).astype(np.float32), iterations, search)
-        trained[member], losses[member] = search.point[:size] + tape.priors[0], search.numbers[bfgs.LOSS]
-    return trained, losses
+    problem, search = (
+        _lay_out(tape, start, drive, observed, decay),
+        bfgs.new_search(len(weights), tolerance=1e-5),
+    )
+    _train(problem, (weights - tape.priors[0]).astype(np.float32), iterations, search)
+    offsets = search.point[: len(weights)].astype(np.float64)
+    return tape.priors[0] + offsets, max(search.numbers[bfgs.LOSS] - 0.5 * decay @ offsets**2, 0.0)

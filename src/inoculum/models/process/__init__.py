@@ -1,0 +1,1 @@
+"""Models that run a whole fermentation or community forward from its start."""

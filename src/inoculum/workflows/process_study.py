@@ -1,0 +1,241 @@
+"""A table made ready for a process model: its states, inputs and roles, and what is held out."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from inoculum.common.errors import InputError, listed, unknown
+from inoculum.models.file import data_hash
+from inoculum.models.linguistic import memberships, ordered_terms, usual_order
+from inoculum.models.process.record import Unit
+from inoculum.models.process.setup import Arranged, Setup, State, first_values
+from inoculum.models.process.vessel import Roles
+from inoculum.scoring.splits import Split, forward_splits, grouped_splits, single_split
+from inoculum.tables.columns import match_name, numbers, plain
+from inoculum.tables.encoding import Category, Encoding, Numeric, describe_input
+from inoculum.tables.roles import Roles as Columns
+from inoculum.tables.roles import (
+    as_names,
+    assign_roles,
+    constant_within,
+    exclude_runs,
+    group_codes,
+    named_runs,
+)
+from inoculum.tables.times import elapsed
+from inoculum.tables.units import column_unit, parse_time_unit
+from inoculum.workflows.process_roles import describe_flows, flow_role, named_flows
+from inoculum.workflows.request import FitRequest
+
+ROLE_OPTIONS = ("biomass", "substrate", "oxygen", "feed", "feed_concentration", "volume", "dilution", "terms")
+_MOST_STATES = 200
+_STRETCHES, _SHORTEST_STRETCH = 8, 3
+
+
+@dataclass(frozen=True)
+class ProcessStudy:
+    request: FitRequest
+    setup: Setup
+    roles: Roles
+    data: Arranged
+    unit: Unit
+    splits: list[Split]
+    volume_state: bool
+    data_hash: str
+    notes: tuple[str, ...]
+
+
+def _state(table: pd.DataFrame, name: str) -> State:
+    values = numbers(table, name)
+    if np.isnan(values).all() or np.nanmin(values) == np.nanmax(values) == 0:
+        raise InputError(
+            f"'{name}' is empty or zero throughout, so there is nothing to model. Leave it out of --states."
+        )
+    low, span = np.nanmin(values), np.nanmax(values) - np.nanmin(values)
+    # A concentration's noise may dip just below zero. More than that is a state with a sign.
+    return State(name=name, unit=column_unit(table, name), floor=low - span if low < -0.15 * span else 0.0)
+
+
+def _chosen_inputs(table: pd.DataFrame, columns: Columns) -> list[str]:
+    """A flow, and settings that are fixed in each run. Other readings are not known before a run."""
+    free = [name for name in table.columns if name not in (*columns.targets, columns.time, columns.run)]
+    flows = [name for name in free if flow_role(table, name) in ("feed", "dilution")][:1]
+    return flows + [
+        name for name in columns.inputs if columns.run and constant_within(table, name, columns.run)
+    ]
+
+
+def _encoding(
+    table: pd.DataFrame, inputs: list[str], given: Any, time: Numeric, run: str | None
+) -> tuple[Encoding, dict[str, tuple[str, ...]]]:
+    """A linguistic input's levels are its terms in order, with any that no run has had yet."""
+    described = {name: describe_input(table, name) for name in inputs}
+    categories = {name: each for name, each in described.items() if isinstance(each, Category)}
+    terms = ordered_terms(as_names(given), list(categories))
+    for name, each in categories.items():
+        ranked = isinstance(table[name].dtype, pd.CategoricalDtype) and table[name].cat.ordered
+        order = terms.get(name) or (
+            tuple(map(str, table[name].cat.categories)) if ranked else usual_order(each.levels)
+        )
+        if order:
+            memberships(each, order)
+            terms[name] = order = tuple({plain(term): term for term in order}.values())
+            described[name] = Category(name=name, levels=order)
+    return Encoding(inputs=(*described.values(), time), time=time.name, time_unit=time.unit, run=run), terms
+
+
+def _roles(setup: Setup, request: FitRequest) -> Roles:
+    def place(name: str) -> int:
+        if (found := match_name(setup.names, name)) is None:
+            raise unknown("state", name, setup.names)
+        return setup.names.index(found)
+
+    organisms = [place(name) for name in as_names(request.settings.get("biomass"))]
+    others = {
+        role: place(request.settings[role]) for role in ("substrate", "oxygen") if role in request.settings
+    }
+    if len({*organisms, *others.values()}) < len(organisms) + len(others):
+        raise InputError(
+            "A state has two roles. Name different ones for --biomass, --substrate and --oxygen."
+        )
+    return Roles(
+        names=tuple(setup.names),
+        organisms=tuple(organisms),
+        substrate=others.get("substrate"),
+        oxygen=others.get("oxygen"),
+        volume_known=setup.flows.volume is not None,
+        concentration_known="feed_concentration" in request.settings,
+        conditions=tuple(setup.condition_columns(np.zeros((1, setup.encoding.width)))),
+    )
+
+
+def _in_stretches(data: Arranged) -> Arranged:
+    """One long run, cut so that later stretches can be predicted from earlier ones."""
+    runs = data.runs
+    count = min(runs.length[0] // _SHORTEST_STRETCH, _STRETCHES)
+    if count < 4:
+        raise InputError(
+            f"One run of {runs.length[0]} time points is too little to validate a process model. "
+            f"Give two runs or more, named with --run, or at least {4 * _SHORTEST_STRETCH} time points."
+        )
+    edges = np.linspace(0, runs.length[0], count + 1).astype(np.int64)
+    cut = runs.onward(np.zeros(count, np.int64), edges[:-1], np.tile(runs.start, (count, 1)), np.diff(edges))
+    # A state that a stretch lacks starts from its latest earlier value.
+    earlier = pd.DataFrame(runs.states[0]).ffill().bfill().to_numpy()[edges[:-1]]
+    start = first_values(cut.states, cut.side)
+    run = np.searchsorted(edges, data.slot, side="right") - 1
+    names = np.array([f"stretch {each + 1}" for each in range(count)], object)
+    cut = replace(cut, start=np.where(np.isnan(start), earlier, start))
+    return replace(
+        data, runs=cut, names=names, origins=data.origins.repeat(count), run=run, slot=data.slot - edges[run]
+    )
+
+
+def _splits(table: pd.DataFrame, data: Arranged, run: str | None, request: FitRequest) -> list[Split]:
+    group = np.arange(len(data.runs))
+    if not request.hold_out:
+        return grouped_splits(group, request.seed)
+    test = np.isin(group, data.run[named_runs(table, run, request.hold_out, "--hold-out")[data.rows]])
+    if test.all() or not test.any():
+        raise InputError("--hold-out must leave runs both to train on and to test. Name other runs.")
+    return single_split(group, test, request.seed)
+
+
+def _check_request(request: FitRequest) -> None:
+    if request.validation not in ("auto", "runs"):
+        raise InputError(
+            f"A process model is validated on whole runs. Leave out --validation {request.validation}."
+        )
+    if request.scale not in (None, "linear", "od"):
+        raise InputError(
+            f"States are modelled as they stand, so --scale {request.scale} does not apply. Leave it out."
+        )
+    if len(request.states) > _MOST_STATES:
+        raise InputError(
+            f"There are {len(request.states)} states, and the limit is {_MOST_STATES}. Pool the rare ones."
+        )
+
+
+def _inputs(table: pd.DataFrame, columns: Columns, named: dict[str, Any], chosen: bool) -> list[str]:
+    """The inputs with the named flows among them. The volume is none, since it may follow from the feed."""
+    inputs = _chosen_inputs(table, columns) if chosen else list(columns.inputs)
+    flows = [source for source in named.values() if isinstance(source, str)]
+    for name in flows:
+        numbers(table, name)
+        if name == columns.time or (
+            name in columns.targets and (name != named.get("volume") or len(columns.targets) == 1)
+        ):
+            raise InputError(
+                f"'{name}' cannot be a flow as well as a state or the time. Name another column."
+            )
+    return [name for name in dict.fromkeys(inputs + flows) if name != named.get("volume")]
+
+
+def _setup(table: pd.DataFrame, columns: Columns, request: FitRequest) -> tuple[Setup, list[str]]:
+    named, time = named_flows(table, request.settings), columns.time or ""
+    inputs = _inputs(table, columns, named, request.inputs is None)
+    declared = parse_time_unit(request.time_unit) if request.time_unit else None
+    times, unit = elapsed(table, time, columns.run, declared)
+    flows, notes = describe_flows(table, named, inputs, unit or declared)
+    clock = Numeric(name=time, unit=unit or declared, low=0.0, high=0.0, median=0.0)
+    encoding, terms = _encoding(table, inputs, request.settings.get("terms"), clock, columns.run)
+    by_run = pd.Series(times).groupby(group_codes(table, as_names(columns.run)))
+    firsts = by_run.transform("min").to_numpy()
+    together = bool(np.ptp(by_run.min().dropna().to_numpy()) <= 0.25 * (by_run.max() - by_run.min()).median())
+    origin, raw = float(np.nanmin(times)) if together else None, encoding.raw(table)
+    raw[:, encoding.time_column or 0] -= firsts if origin is None else origin
+    taken = (flows.feed, flows.dilution, flows.concentration)
+    setup = Setup(
+        encoding=encoding.fitted_to(raw),
+        states=tuple(_state(table, name) for name in columns.targets if name != flows.volume),
+        conditions=tuple(name for name in inputs if name not in taken and table[name].nunique() > 1),
+        terms=terms,
+        flows=flows,
+        origin=origin,
+    )
+    if request.inputs is None and inputs:
+        notes.insert(0, f"Inputs chosen: {listed(inputs, 60)}. Name others with --inputs.")
+    return setup, notes + [
+        f"'{name}' is read in the order {', '.join(each)}." for name, each in terms.items()
+    ]
+
+
+def prepare(table: pd.DataFrame, request: FitRequest) -> ProcessStudy:
+    _check_request(request)
+    columns = assign_roles(table, request.states, request.inputs, request.time, request.run)
+    if not columns.time or table[columns.time].isna().all():
+        raise InputError("A process model needs the time. Name its column with --time.")
+    notes = [*table.attrs.get("notes", ()), *(each for each in columns.notes if "is taken as" in each)]
+    table, excluded = exclude_runs(table, columns.run, request.exclude)
+    setup, said = _setup(table, columns, request)
+    data, notes = setup.arrange(table), [*notes, *excluded, *said]
+    if once := np.array(setup.names)[~data.runs.scored.any(axis=(0, 1))].tolist():
+        raise InputError(
+            f"{listed(once)} is measured only once in each run. Give it among the --inputs instead."
+        )
+    if lost := len(table) - len(data.rows):
+        notes.append(f"{lost} row(s) lack the time or the run, and are left out.")
+    unit: Unit = "period" if len(data.runs) == 1 else "run"
+    if unit == "period":
+        data = _in_stretches(data)
+        notes.append("There is one run, so later stretches of it are predicted from earlier ones.")
+    splits = (
+        forward_splits(np.arange(len(data.runs)))
+        if unit == "period"
+        else _splits(table, data, columns.run, request)
+    )
+    used = table[[*columns.targets, *(each.name for each in setup.encoding.inputs), *as_names(columns.run)]]
+    volume_state = setup.flows.volume in columns.targets
+    return ProcessStudy(
+        request,
+        setup,
+        _roles(setup, request),
+        data,
+        unit,
+        splits,
+        volume_state,
+        data_hash(used),
+        tuple(notes),
+    )

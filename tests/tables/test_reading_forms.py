@@ -145,6 +145,10 @@ FORMS = {
         "well,time,value // A1,0,1 // A1,1,2 // A2,0,3 // A2,1,4",
     ),
     "two header rows": ("Details,Values // strain,od // a,1 // b,2", "strain,od // a,1 // b,2"),
+    "results under a kinetic read": (
+        "Time,A1,A2,A3 // 0,1,2,3 // 1,4,5,6 //  // Results //  // ,1,2,3 // A,7,8,9,Max V // B,7,8,9,Max V",
+        "well,Time,value // A1,0,1 // A1,1,4 // A2,0,2 // A2,1,5 // A3,0,3 // A3,1,6",
+    ),
     "spacer": ("day,n,,pH // 0,1,,7 // 1,2,,6", "day,n,pH // 0,1,7 // 1,2,6"),
 }
 
@@ -169,6 +173,8 @@ def test_form_gives_the_tidy_table_and_that_reads_back_unchanged(name):
         ('t,s,od // 0,"a,1 // 1,b,2 // 2,c,3', "quotation"),
         ("t,od // 0,1 // 1,2 // 2,3 //  // dose,kill // 1,5 // 2,6 // 3,9", "--block"),
         ("Time,A1,A2 // start,1,2 // 1,3,4 // 2,5,6", "cell A2"),
+        ("date,n // 2024-12-03,1 // 13/03/2024,2", "swapped"),
+        ("t;od;p // 0;0.1;1,020 // 1;0.2;1,014", "--decimal"),
         ("t,od", "no rows"),
         ("", "empty"),
         ("%PDF-1.4 stream", "not a table"),

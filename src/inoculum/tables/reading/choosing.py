@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from inoculum.common.errors import InputError, listed
 from inoculum.tables.columns import plain
-from inoculum.tables.reading.cells import EMPTY, is_text, is_value
+from inoculum.tables.reading.cells import EMPTY, is_text, is_value, simplified
 from inoculum.tables.reading.filling import time_column
 from inoculum.tables.reading.grid import Piece
 from inoculum.tables.reading.words import is_detail, well_name
@@ -79,7 +79,8 @@ def alike(pieces: list[Piece]) -> list[list[Piece]]:
             nested = shared == min(len(names), len(known)) and shared >= max(
                 2, 0.6 * max(len(names), len(known))
             )
-            if (names == known or nested) and bool(piece.readings) == bool(group[0].readings):
+            timed = (time_column(piece.columns) is None) == (time_column(group[0].columns) is None)
+            if (names == known or (nested and timed)) and bool(piece.readings) == bool(group[0].readings):
                 group.append(piece)
                 break
         else:
@@ -89,7 +90,7 @@ def alike(pieces: list[Piece]) -> list[list[Piece]]:
 
 def signature(name: str, piece: Piece) -> str:
     """A column's name without its block's title, which Gen5 repeats in `T° Read 3:630`."""
-    return plain(name.removesuffix(" " + piece.title) if piece.title else name)
+    return plain(simplified(name.removesuffix(" " + piece.title) if piece.title else name))
 
 
 def wells_of(piece: Piece) -> set[str]:
@@ -113,6 +114,8 @@ def _is_notes(group: list[Piece]) -> bool:
     """Whether pieces are prose, or settings with their values, as in an instrument's preamble."""
     piece = group[0]
     first, *rest = piece.columns
+    if not piece.readings and any(str(cell).endswith(":") for cell in first.cells[:30]):
+        return True
     if piece.readings or len(rest) > 2:
         return False
     if (
@@ -135,6 +138,9 @@ def _is_minor(group: list[Piece], largest: list[Piece]) -> bool:
         return True
     worded = not any(is_value(column.kinds).any() for column in group[0].columns)
     beside = all(piece.sheet == largest[0].sheet for piece in group)
+    unnamed = sum(column.name.startswith("column ") for column in group[0].columns)
+    if beside and unnamed > 1 and is_text(group[0].columns[0].kinds).all():
+        return True
     rows, share = max(piece.rows for piece in group), _weight(group) / _weight(largest)
     if beside and time_column(group[0].columns) is not None and rows > 2 and not worded:
         return False

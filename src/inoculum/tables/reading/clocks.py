@@ -98,6 +98,19 @@ def dates(cells: Distinct, context: Context) -> Array:
             continue
     if (bad := cells.filled & np.isnat(stamps)).any():
         context.fault(cells, bad, "which is not a date like the others. Correct it.")
+    # A spreadsheet in another locale swaps day and month where it can, and leaves the rest as text.
+    turned = [at for at, match in found.items() if at not in loose and match["a"]]
+    if (
+        loose
+        and turned
+        and all(int(found[at]["c"]) <= 12 for at in turned)
+        and (np.diff(stamps[list(found)]) < np.timedelta64(0)).any()
+    ):
+        problem = (
+            "among dates typed as text, and may have its day and month swapped. Write "
+            "all the dates in one way."
+        )
+        context.fault(cells, np.isin(np.arange(len(stamps)), turned), problem)
     return stamps
 
 

@@ -71,6 +71,8 @@ def _written_once(columns: list[Column], at: int, time: int | None, leading: boo
         or not any((each.kinds != EMPTY).mean() > 0.6 for each in columns)
     ):
         return False
+    if at > 0 and not leading and column.name.startswith("column "):
+        return False
     labels = not holds_values(column.kinds)
     named = words.is_identifier(column.name) or words.is_condition(column.name)
     spaced_out = not (written[1:] & written[:-1]).any()

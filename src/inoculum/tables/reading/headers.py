@@ -11,6 +11,7 @@ from inoculum.tables.reading.blocks import Block
 from inoculum.tables.reading.cells import (
     AMOUNT,
     EMPTY,
+    GAP,
     POINT,
     TEXT,
     holds_values,
@@ -69,6 +70,8 @@ def read_header(block: Block, body_kinds: Array) -> tuple[Header, list[str]]:
             labels, kinds, places = (np.delete(each, row, 0) for each in (labels, kinds, places))
             notes.append(f"Took the units from row {block.head[row] + 1}.")
             break
+    if len(labels) > 1 and (worded := (kinds > GAP).any(1)).any():
+        labels, kinds, places = labels[worded], kinds[worded], places[worded]
     variety = [len({plain(cell) for cell in row if cell != ""}) for row in labels]
     main = max(range(len(labels)), key=lambda row: (variety[row], row), default=0)
     return Header(labels, kinds, places, units, main), notes
@@ -82,6 +85,10 @@ def realigned(block: Block, rows: Integers, header: Header) -> tuple[Header, lis
     named = int(grid.fields[block.head].max())
     extra = block.columns >= named
     cells, kinds = (each[np.ix_(rows, block.columns)] for each in (grid.cells, grid.kinds))
+    hollow = np.flatnonzero((kinds == EMPTY).all(0))
+    if hollow.tolist() == [len(extra) - 2] and not header.name(-1) and (kinds[:, -1] > TEXT).all():
+        # A separator at the end of the header hides that it is one field short.
+        extra[-1] = True
     spilt = (kinds[:, extra] != EMPTY).any(1)
     if not spilt.any():
         short = rows[grid.fields[rows] < named]
@@ -89,7 +96,6 @@ def realigned(block: Block, rows: Integers, header: Header) -> tuple[Header, lis
         return header, [
             f"Row {short[0] + 1} has fewer fields than the header. Its last cells are gaps."
         ] if few else []
-    hollow = np.flatnonzero((kinds == EMPTY).all(0))
     order = np.arange(len(extra))
     if spilt.all() and len(hollow) == extra.sum():
         order[np.setdiff1d(order, hollow)], order[hollow] = np.flatnonzero(~extra), np.flatnonzero(extra)

@@ -9,6 +9,7 @@ from inoculum.common.arrays import Integers
 from inoculum.tables.columns import plain
 from inoculum.tables.reading import words
 from inoculum.tables.reading.cells import (
+    AMOUNT,
     CLOCK,
     DATE,
     EMPTY,
@@ -91,14 +92,9 @@ def _interpret(label: Column, stacked: bool, along: bool) -> list[Column]:
         return [replace(label, name="well")]
     numbers = sorted(rough_number(text) for text in distinct)
     if distinct and np.isfinite(numbers).all():
-        counted = (
-            all(text.isdecimal() for text in distinct) and (np.diff(numbers) == 1).all() and numbers[0] > 0
-        )
-        many = (
-            len(distinct) >= 12
-            and len(set(texts)) == len(texts)
-            and all(text.isdecimal() for text in distinct)
-        )
+        whole = AMOUNT not in label.kinds and all(number % 1 == 0 for number in numbers)
+        counted = whole and (np.diff(numbers) == 1).all() and numbers[0] > 0
+        many = len(distinct) >= 12 and len(set(texts)) == len(texts) and whole
         if along and many and (counted or len(distinct) > 24 or numbers[0] > 100):
             return [replace(label, name="well")]
         if all("°" in text for text in texts):

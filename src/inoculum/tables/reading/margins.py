@@ -43,7 +43,11 @@ def data_rows(cells: Array, kinds: Array, numbers: Integers) -> tuple[Flags, Arr
     for row in np.flatnonzero(((kinds == GAP) | (kinds == TEXT)).all(1) & (cells[:, 0] != "-")):
         keep[row] = not all(re.fullmatch(r":?[-=_]{3,}:?", cell) for cell in cells[row])
     # A row of units in which no column has one.
-    keep[0] &= not (len(cells) > 1 and kinds.shape[1] > 1 and numeric.any() and (cells[0] == "-").all())
+    keep[0] &= not (
+        kinds.shape[1] > 1
+        and 2 * numeric.sum() > ((kinds == GAP) | (cells == "+")).all(0).sum()
+        and (kinds[0] <= GAP).all()
+    )
     summaries = _summaries(cells, kinds, numeric, apart)
     keep[list(summaries)] = False
     if summaries:

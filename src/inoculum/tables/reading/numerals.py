@@ -76,7 +76,13 @@ class Numerals:
             return (False if large or counted else None) if foreign else None if padded and counted else True
         if table[mark] > 4 * table[other] and not own[other]:
             return True
-        return False if padded or (foreign and (large or not len(sure))) or (counted and large) else None
+        return (
+            False
+            if padded
+            or (foreign and (large or any(len(text.lstrip("-")) > 5 for text in doubtful)))
+            or (counted and large)
+            else None
+        )
 
     def values(self, table: Counter[str], context: Context) -> Floats:
         forms, name = self.forms, self.cells.name

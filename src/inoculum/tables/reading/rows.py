@@ -12,6 +12,7 @@ from inoculum.tables.reading.cells import (
     CLOCK,
     DATE,
     EMPTY,
+    GAP,
     TEXT,
     holds_values,
     is_text,
@@ -142,7 +143,7 @@ class Rows:
             return False
         if is_unit_row(self.cells[row][numeric]) and not (self.kinds[row][numeric] > AMOUNT).any():
             return True
-        if self.apart[row] or self._widens(row, slice(0, 0), head)[0] >= max(
+        if (self.apart[row] and self.filled[row, 0]) or self._widens(row, slice(0, 0), head)[0] >= max(
             2, self.filled[head].any(0).sum()
         ):
             return False
@@ -153,7 +154,7 @@ class Rows:
         if not self.value[row].any():
             over = self.cells[row][numeric & is_text(self.kinds[row])]
             if not complete:
-                return len(over) > 0 or not self.filled[row, anchor]
+                return len(over) > 0 or bool(self.kinds[row, anchor] <= GAP)
             worded = (numeric & self.text[row]).sum()
             if worded and all(words.is_measure(cell) or words.is_condition(cell) for cell in over):
                 return True
@@ -219,6 +220,18 @@ class Rows:
             return [above] if len(self.all_kinds[above]) == 2 and self.all_kinds[above, 0] == EMPTY else []
         return rows
 
+    def _numbers_a_plate(self, row: int) -> bool:
+        numbers = [shown(cell) for cell in self.cells[row][self.value[row]]]
+        counting = len(numbers) > 2 and numbers == [str(each + 1) for each in range(len(numbers))]
+        return (
+            counting
+            and not (self.cells[row] == "A").any()
+            and bool((self.cells[row + 1 : row + 2] == "A").any())
+        )
+
+    def _is_detail(self, row: int) -> bool:
+        return shown(self.cells[row, self.filled[row].argmax()]).endswith(":")
+
     def _starts_table(self, row: int, head: list[int], first: int) -> bool:
         for above in head[:1] + head[-1:]:
             named = self.filled[above]
@@ -227,6 +240,10 @@ class Rows:
                 return True
             if same[0] and 2 * same.sum() > len(same) and (self.text[above].any() or self.apart[row]):
                 return bool(same.all() or self.text[above][named][0])
+        if self.apart[row] and (
+            self._numbers_a_plate(row) or (self._is_detail(row) and not self._is_detail(row - 1))
+        ):
+            return True
         earlier = slice(max(first, row - 30), row)
         numeric = holds_values(self.kinds[earlier])
         new, old = self._widens(row, earlier, head)
@@ -243,7 +260,10 @@ class Rows:
             if (
                 self.apart[row]
                 and names_a_row(self.cells[row, lead])
-                and not any(map(names_a_row, self.cells[earlier, lead]))
+                and not any(
+                    names_a_row(cell) and not cell.endswith(":")
+                    for cell in map(shown, self.cells[earlier, lead])
+                )
             ):
                 return True
             fresh = turned[lead] and (names_time(self.cells[row, lead]) or not numeric[lead])

@@ -63,7 +63,7 @@ def run_names(
         by_column = [label for label in labels if not names_a_row(label.name)]
     else:
         assert time is not None
-        repeated = len(set(fixed[time].cells)) < len(fixed[time].cells) and not (
+        repeated = len(set(fixed[time].cells[rows])) < len(np.unique(rows)) and not (
             labels[0].name == "well" and len(labels[0].cells) in (12, 24) and labels[0].kinds[0] != TEXT
         )
         by_row = [each for at, each in enumerate(fixed) if repeated and at != time and _groups_rows(each)]

@@ -163,11 +163,15 @@ def _along_time(header: Header, names: list[str], candidates: list[int], time: i
         if (at > time or words.WELL.fullmatch(names[at]))
         and not (words.is_context(names[at]) and not words.WELL.fullmatch(names[at]))
     ]
-    wells = [at for at in after if words.WELL.fullmatch(names[at])]
+    wells = [at for at, name in enumerate(names) if words.WELL.fullmatch(name)]
     numbers = [at for at in after if is_value(header.kinds[header.main, at])]
     controls = [at for at in after if re.match(r"(?i)(blank|control|ctrl)\b", names[at])]
     gases = len(wells) <= 5 and {names[at].upper() for at in wells} & {"O2", "N2", "H2"}
-    if len(wells) >= 2 and len(wells) + len(controls) >= len(after) - len(wells) // 8 and not gases:
+    if (
+        len(set(wells) & set(after)) >= 2
+        and len(set(after) - {*wells, *controls}) <= len(wells) // 8
+        and not gases
+    ):
         return sorted(wells + controls)
     if len(numbers) >= 2 and len(numbers) + len(controls) >= len(after) - len(numbers) // 8:
         return sorted({*numbers, *controls})

@@ -155,7 +155,9 @@ def _role(cells: Distinct, keyed: bool, context: Context) -> str:
     ):
         return "labels"
     named = words.is_identifier(name) or words.is_remark(name) or words.is_dilution(name)
-    if (named and (others or rows[BEYOND])) or _are_codes(cells, words.is_identifier(name)):
+    # A treatment is often a dose, and one slip must not make categories of it.
+    slip = others == rows[MUDDLED] == 1 and re.search(r"(?i)treatment|condition", name)
+    if (named and not slip and (others or rows[BEYOND])) or _are_codes(cells, words.is_identifier(name)):
         return "labels"
     levels = cells.counts[cells.filled]
     # `control` among doses recurs as they do, which a slip does not.

@@ -22,7 +22,9 @@ LARGE = 1_000_000
 _SAMPLE = 20_000
 
 
-def read_large(content: bytes, text: str, separator: str, context: Context) -> pd.DataFrame | None:
+def read_large(
+    content: bytes, encoding: str, text: str, separator: str, context: Context
+) -> pd.DataFrame | None:
     """The table, if its start and its end show a header with rows of data and nothing to interpret."""
     options = context.options
     if (
@@ -65,9 +67,8 @@ def read_large(content: bytes, text: str, separator: str, context: Context) -> p
     try:
         with warnings.catch_warnings(action="error"):
             frame = pd.read_csv(
-                io.BytesIO(
-                    content if text.isascii() and content.startswith(text[:2].encode()) else text.encode()
-                ),
+                io.BytesIO(content),
+                encoding="utf-8" if encoding in ("ascii", "utf_8") else encoding,
                 sep=separator,
                 header=0,
                 names=names,

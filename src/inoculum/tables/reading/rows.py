@@ -93,7 +93,10 @@ class Rows:
         return slice(row + 1, row + 1 + _AHEAD)
 
     def _numeric_below(self, row: int, reach: int = _AHEAD) -> Flags:
-        return holds_values(self.kinds[row + 1 : row + 1 + reach])
+        below = slice(row + 1, row + 1 + reach)
+        # Words after an empty row begin another table, whose numbers say nothing about this one.
+        beyond = np.logical_or.accumulate(self.apart[below] & ~self.value[below].any(1))
+        return holds_values(self.kinds[below][~beyond])
 
     def _recurs(self, row: int, others: slice) -> bool:
         """Whether a label of this row stands in the same column of the other rows, as a category would."""

@@ -149,10 +149,10 @@ def _read(
     elif options.sheet is not None:
         raise InputError(f"{name} is a text file and has no sheets. Leave out --sheet.")
     else:
-        text, context.notes = decode(content, options.encoding, name)
+        text, encoding, context.notes = decode(content, options.encoding, name)
         check_shape(text.count("\n"), 1, name)
         separator = separator_of(text)
-        if (table := read_large(content, text, separator, context)) is not None:
+        if (table := read_large(content, encoding, text, separator, context)) is not None:
             return table, context, (), None
         grids = [text_grid(text, separator, name)]
     blocks = blocks_of(grids, options.header_row)

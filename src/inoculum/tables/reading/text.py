@@ -19,8 +19,8 @@ _UNSPLIT = re.compile(r"\t|\d[,;|]|[,;|]-?\d|\d +-?\d| -?\d+\.\d+$")
 _QUOTED = re.compile(r'"[^"\n]*"')
 
 
-def decode(content: bytes, encoding: str | None, name: str) -> tuple[str, list[str]]:
-    """The file's text with plain line ends, and what was assumed to get it."""
+def decode(content: bytes, encoding: str | None, name: str) -> tuple[str, str, list[str]]:
+    """The file's text with plain line ends, its encoding, and what was assumed to get it."""
     notes = []
     if encoding:
         try:
@@ -37,7 +37,8 @@ def decode(content: bytes, encoding: str | None, name: str) -> tuple[str, list[s
                 f"{name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
                 "Save it as xlsx or CSV, or name its encoding with --encoding."
             )
-        text = content.decode(match.encoding, "replace")
+        encoding = match.encoding
+        text = content.decode(encoding, "replace")
         if match.encoding == "cp1252":
             notes.append("Read the text as Windows-1252. If letters look wrong, give --encoding.")
     start = text[:2000].lstrip("\ufeff \r\n")
@@ -47,8 +48,8 @@ def decode(content: bytes, encoding: str | None, name: str) -> tuple[str, list[s
     ):
         raise InputError(f"{name} is not a table of text or a workbook. Save it as xlsx or CSV.")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return (text.replace("\0", "") if "\0" in text else text).removeprefix("\ufeff"), notes
+        text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    return (text.replace("\0", "") if "\0" in text else text).removeprefix("\ufeff"), encoding, notes
 
 
 def separator_of(text: str) -> str:

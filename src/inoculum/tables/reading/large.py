@@ -64,6 +64,11 @@ def read_large(
     dtypes: dict[Hashable, Any] = dict.fromkeys(names, "str") | dict.fromkeys(numeric, np.float64)
     # The parser finds a few distinct labels at no cost.
     dtypes |= {column.name: "category" for column in labelled if 2 * len(set(column.cells)) < piece.rows}
+    dated = [
+        column.name
+        for column in piece.columns
+        if (column.kinds == DATE).all() and re.fullmatch(r"\d{4}-[-\d :T.]+", column.cells[0])
+    ]
     try:
         with warnings.catch_warnings(action="error"):
             frame = pd.read_csv(
@@ -77,7 +82,9 @@ def read_large(
                 skip_blank_lines=False,
                 keep_default_na=False,
                 na_values={name: ["", "NA", "NaN"] for name in numeric},
-                dtype=dtypes,
+                dtype={name: dtype for name, dtype in dtypes.items() if name not in dated},
+                parse_dates=dated,
+                date_format="ISO8601",
             )
     except (ValueError, Warning):
         return None
@@ -89,14 +96,8 @@ def read_large(
             return None
         frame = frame[~empty]
     rows, settled = frame.index.to_numpy() + 1, []
-    for column in piece.columns:
-        name = column.name
-        if name in numeric:
-            frame[name] = whole_if_possible(frame[name].to_numpy())
-        elif (column.kinds == DATE).all() and re.fullmatch(r"\d{4}-[-\d :T.]+", column.cells[0]):
-            stamps = pd.to_datetime(frame[name], format="ISO8601", errors="coerce", utc=True)
-            if not stamps.hasnans:
-                frame[name] = stamps.dt.tz_localize(None)
+    for name in numeric:
+        frame[name] = whole_if_possible(frame[name].to_numpy())
     for column in labelled:
         values = frame[column.name]
         if _are_plain((values.cat.categories if values.dtype == "category" else values.unique()).tolist()):

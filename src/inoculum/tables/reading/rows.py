@@ -247,6 +247,8 @@ class Rows:
             self._numbers_a_plate(row) or (self._is_detail(row) and not self._is_detail(row - 1))
         ):
             return True
+        if head and not self.apart[row] and self._numbers_a_plate(head[-1]):
+            return False
         earlier = slice(max(first, row - 30), row)
         numeric = holds_values(self.kinds[earlier])
         new, old = self._widens(row, earlier, head)

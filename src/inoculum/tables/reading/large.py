@@ -19,7 +19,7 @@ from inoculum.tables.reading.typed import whole_if_possible
 from inoculum.tables.reading.words import is_identifier
 
 LARGE = 1_000_000
-_SAMPLE = 20_000
+_SAMPLE = 10_000
 
 
 def read_large(
@@ -90,7 +90,7 @@ def read_large(
         return None
     if any(np.isinf(frame[name].to_numpy()).any() for name in numeric) or not numeric:
         return None
-    if (empty := frame[numeric].isna().all(axis="columns")).any():
+    if frame[numeric[0]].hasnans and (empty := frame[numeric].isna().all(axis="columns")).any():
         # A row without numbers may be a note or a title, which only the full rules can tell.
         if (frame[empty].drop(columns=numeric).astype(object).fillna("") != "").any(axis=None):
             return None
@@ -100,9 +100,13 @@ def read_large(
         frame[name] = whole_if_possible(frame[name].to_numpy())
     for column in labelled:
         values = frame[column.name]
-        if _are_plain((values.cat.categories if values.dtype == "category" else values.unique()).tolist()):
+        if values.dtype == "category":
+            texts = values.cat.categories.astype("str")
+            frame[column.name] = texts.array.take(values.cat.codes.to_numpy(), allow_fill=True)
+        else:
+            texts = pd.Index(values.unique())
+        if _are_plain(texts.tolist()):
             settled.append(column.name)
-        frame[column.name] = values.astype("str")
     return read_frame(frame.reset_index(drop=True), rows, context, settled)
 
 

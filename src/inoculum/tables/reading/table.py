@@ -20,7 +20,7 @@ from inoculum.tables.reading.frames import read_frame
 from inoculum.tables.reading.grid import NOWHERE, Grid, Piece, free_name, letters, unpack
 from inoculum.tables.reading.joining import joined_by_time
 from inoculum.tables.reading.large import read_large
-from inoculum.tables.reading.limits import MOST_BYTES, check_bytes, check_shape
+from inoculum.tables.reading.limits import MOST_BYTES, MOST_ROWS, check_bytes, check_shape
 from inoculum.tables.reading.options import Data, Options, several
 from inoculum.tables.reading.pieces import read_block
 from inoculum.tables.reading.plates import with_layout, without_blanks
@@ -150,9 +150,12 @@ def _read(
         raise InputError(f"{name} is a text file and has no sheets. Leave out --sheet.")
     else:
         text, encoding, context.notes = decode(content, options.encoding, name)
-        check_shape(text.count("\n"), 1, name)
+        # Counting the lines of a large file takes a while, and its start shows whether there can be too many.
+        if len(text) * text.count("\n", 0, 50_000) > 50_000 * MOST_ROWS * 0.75:
+            check_shape(text.count("\n"), 1, name)
         separator = separator_of(text)
         if (table := read_large(content, encoding, text, separator, context)) is not None:
+            check_shape(len(table) + 1, table.shape[1], name)
             return table, context, (), None
         grids = [text_grid(text, separator, name)]
     blocks = blocks_of(grids, options.header_row)

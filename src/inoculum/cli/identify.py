@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+import inoculum
+from inoculum.cli.options import Jobs, Json, ReportOut, TableOut
+from inoculum.cli.output import emit_result, say_verdicts
+from inoculum.cli.reading import Reading, read_data
+from inoculum.common.errors import InputError
+
+
+def _results(given: list[str]) -> dict[str, str]:
+    results: dict[str, str] = {}
+    for each in given:
+        name, equals, result = each.rpartition("=")
+        if not (name and equals):
+            raise InputError(
+                f"--result '{each}' must be TEST=RESULT, as in urease=+. Quote a name with spaces."
+            )
+        results[name] = f"{results[name]}, {result}" if name in results else result
+    return results
+
+
+def identify(
+    isolates: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    /,
+    *,
+    key: str = "teaching",
+    result: list[str] | None = None,
+    profile: str | None = None,
+    taxon: str | None = None,
+    out: TableOut = None,
+    report: ReportOut = None,
+    json: Json = False,
+    jobs: Jobs = None,
+    reading: Reading | None = None,
+) -> None:
+    """Identify isolates from biochemical tests. This is not a clinical diagnostic.
+
+    Parameters
+    ----------
+    isolates
+        A sheet with a row for each isolate, and a column for each test or one of API 20E profiles.
+    key
+        teaching (13 species, built in), a table of taxa and tests, or a model from `fit`.
+    result
+        One isolate's results, as urease=+ H2S=neg "litmus milk=acid, curd". Leave out tests not done.
+    profile
+        One isolate's API 20E profile number, as 5144572.
+    taxon
+        The column of the key's table that names the taxa, if that is not clear.
+    """
+    table = None if isolates is None else read_data(isolates, reading)
+    found = inoculum.identify(table, key=key, results=_results(result or []), profile=profile, taxon=taxon)
+    say_verdicts(found.page)
+    emit_result(found, out, report, json)

@@ -1,0 +1,1 @@
+"""Classifier families, and the table that lists them."""

@@ -27,10 +27,10 @@ def extend(times: Floats, curves: Floats, top: Floats) -> Floats:
 
 
 class Carrier:
-    """Rising curves, conditions × times, ready to carry any history that begins at the condition `first`."""
+    """Rising curves, conditions × times, ready to carry any history that begins at the level `start`."""
 
-    def __init__(self, times: Floats, curves: Floats, first: int, rise: float) -> None:
-        self.times, self.start = times, float(curves[first, 0])
+    def __init__(self, times: Floats, curves: Floats, start: float, rise: float) -> None:
+        self.times, self.start = times, float(start)
         margin = _LAG_ENDS * max(rise, 1e-9)
         self.awake = self.start + margin
         # A condition's own starting level is no property of the culture that arrives in it.

@@ -27,16 +27,20 @@ def support(simple: Floats, fuller: Floats, spare: Integers) -> Floats:
     return ratio
 
 
-def weigh(shape: Shape, readings: Readings, peaked: Flags) -> Evidence:
+def weigh_each(shapes: list[Shape], readings: Readings, peaked: Flags) -> list[Evidence]:
     """`peaked` marks the curves that were cut where they began to fall, and so did reach their top."""
+    return [_weigh(shape, readings, peaked, thorough=shape is shapes[0]) for shape in shapes]
+
+
+def _weigh(shape: Shape, readings: Readings, peaked: Flags, thorough: bool) -> Evidence:
     rounding = 1e-9 * readings.count * np.ptp(readings.value, axis=1) ** 2
-    fits = _fit_what_can_be(shape, readings, ())
+    fits = _fit_what_can_be(shape, readings, (), thorough)
     if shape.open_ended:
         settled = _progress(readings, fits.levels) > 0.95
         since = np.where(settled, readings.time, 1.0).min(1)
         doubtful = np.flatnonzero(~peaked & ((readings.times(settled) < 2) | (since > 0.9)))
         doubtful = np.union1d(doubtful, np.flatnonzero(~peaked & (readings.side[:, -1] != 0)))
-        endless = _fit_what_can_be(shape, readings.take(doubtful), (shape.end,))
+        endless = _fit_what_can_be(shape, readings.take(doubtful), (shape.end,), thorough)
         spare = (readings.count - fits.free.sum(1))[doubtful]
         slack = rounding[doubtful]
         needed = support(endless.squares + slack, fits.squares[doubtful] + slack, spare) > 3.84
@@ -57,11 +61,13 @@ def weigh(shape: Shape, readings: Readings, peaked: Flags) -> Evidence:
         ended = bounded & (peaked | (slowing < 0.3))
         on_the_way = (progress > 0.03) & (progress < 0.97) & (readings.side == 0)
         resolved &= on_the_way.any(1) | ~bounded
+        # Baranyi's rate can run away on a small rise, where its lag and braking hide it.
+        resolved &= rate < 4 * slopes.max(1)
         if readings.optical:
             slopes = slopes * (
-                fits.levels[:, 1:] > np.log(np.maximum(NOISE_FLOOR, 3 * readings.noise))[:, None]
+                fits.levels[:, 1:] > np.log(np.maximum(NOISE_FLOOR, 3 * readings.least_noise))[:, None]
             )
-        seen = (rate < 1.4 * slopes.max(1)) & (shape.open_ended | (slowing < 0.5))
+        seen = (rate < 2 * slopes.max(1)) & (shape.open_ended | (slowing < 0.5))
 
     squares, size = fits.squares + rounding, fits.free.sum(1) + 1
     count = readings.count
@@ -75,17 +81,19 @@ def _progress(readings: Readings, levels: Floats) -> Floats:
     return np.where(readings.used, progress, 1.0)
 
 
-def _fit_what_can_be(shape: Shape, readings: Readings, without: tuple[str | None, ...]) -> Fits:
+def _fit_what_can_be(
+    shape: Shape, readings: Readings, without: tuple[str | None, ...], thorough: bool
+) -> Fits:
     """A curve that is one reading short is fitted without its lag or shoulder; a shorter one is not."""
     fits = Fits.absent(shape, readings)
     room = np.minimum(readings.times(readings.used & (readings.side == 0)), readings.count - 1)
     size = len(shape.parameters) - len(without)
     if (whole := np.flatnonzero(room >= size)).size:
-        fits.put(whole, fit_shape(shape, readings.take(whole), without))
+        fits.put(whole, fit_shape(shape, readings.take(whole), without, thorough))
     if shape.open_ended and shape.wait:
         # With no reading before its end, a lag cannot be told from a lower start.
         unseen = fits.errors[:, shape.parameters.index(shape.wait)] > 2.0
         if (short := np.flatnonzero((room == size - 1) | unseen)).size:
-            simpler = fit_shape(shape, readings.take(short), (*without, shape.wait))
+            simpler = fit_shape(shape, readings.take(short), (*without, shape.wait), thorough)
             fits.put(short, simpler, simpler.squares < 1.001 * fits.squares[short])
     return fits

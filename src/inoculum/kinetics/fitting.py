@@ -46,13 +46,14 @@ def censored(residuals: Floats, side: Array) -> Floats:
     return np.where(residuals * side > 0, 0.0, residuals) if side.any() else residuals
 
 
-def fit_shape(shape: Shape, readings: Readings, without: tuple[str | None, ...] = ()) -> Fits:
+def fit_shape(shape: Shape, readings: Readings, without: tuple[str | None, ...], thorough: bool) -> Fits:
     """Least squares. `without` names parameters to do without: the wait, the end, or both."""
     fits = _fit_from(shape, readings, without, (0.25, 0.75))
     if len(shape.parameters) < 3:
         return fits
-    # Only a curve with a straight stretch has corners that can catch on the wrong readings.
+    # Many readings leave one minimum, unless the model is a poor match and has corners to catch on them.
     misfit = (fits.squares > 2.0 * readings.count * readings.noise**2) & shape.open_ended
+    misfit &= thorough
     again = np.flatnonzero(misfit | (readings.count < _SPARSE))
     if again.size:
         doubtful = readings.take(again)
@@ -98,13 +99,13 @@ def _linearised(
     np.exp(nudged, out=nudged, where=logs)
     fitted = shape.curve(readings.time[curves, None, :], *nudged.transpose(2, 0, 1)[..., None])
     slopes, level = fitted[:, 1:] - fitted[:, :1], fitted[:, 0]
-    weight = readings.used[curves] / _NUDGE
+    weight = readings.weight[curves] / _NUDGE
     if readings.optical:
-        # A reader's error is about the same at any density, so residuals are taken before the log.
+        # Residuals are taken before the log, which would blow up the noise of a density near 0.
         level = np.exp(level)
         weight *= level
     side = readings.side[curves]
-    residuals = censored(level - readings.value[curves], side) * readings.used[curves]
+    residuals = censored(level - readings.value[curves], side) * readings.weight[curves]
     weight *= (residuals != 0) | (side == 0)
     slopes *= weight[:, None, :]
     return normal_equations(residuals, slopes)

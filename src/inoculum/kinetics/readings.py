@@ -21,17 +21,19 @@ class Readings:
     side: Array  # -1 or 1 where the truth lies below or above the value
     count: Integers
     optical: bool
+    weight: Floats  # of each residual, and 0 in the filling
 
     @classmethod
     def gather(
         cls, time: Floats, value: Floats, side: Array, first: Integers, count: Integers, optical: bool
     ) -> Self:
         """From rows sorted by curve and time, of which each curve has `count` from its `first` on."""
-        rows = first[:, None] + np.minimum(np.arange(count.max()), count[:, None] - 1)
-        return cls(time[rows], value[rows], side[rows], count, optical)
+        place = np.arange(count.max())
+        rows = first[:, None] + np.minimum(place, count[:, None] - 1)
+        return cls(time[rows], value[rows], side[rows], count, optical, 1.0 * (place < count[:, None]))
 
     def take(self, curves: Integers | slice) -> Self:
-        rows = {name: getattr(self, name)[curves] for name in ("time", "value", "side", "count")}
+        rows = {name: getattr(self, name)[curves] for name in ("time", "value", "side", "count", "weight")}
         return replace(self, **rows)
 
     def part(self, first: Integers, count: Integers) -> Self:
@@ -44,7 +46,7 @@ class Readings:
 
     @cached_property
     def used(self) -> Flags:
-        return np.arange(self.time.shape[1]) < self.count[:, None]
+        return self.weight > 0
 
     def times(self, among: Flags) -> Integers:
         """How many different times the chosen readings of each curve have."""
@@ -55,9 +57,15 @@ class Readings:
     @cached_property
     def noise(self) -> Floats:
         """The scatter of single readings, from second differences. A coarse curve's bends inflate it."""
-        bends = np.abs(np.diff(self.value, 2, axis=1)) * self.used[:, 2:]
-        noise: Floats = bends.sum(1) / np.maximum(self.count - 2, 1) / 1.95
+        bends = np.diff(self.value, 2, axis=1) ** 2 * self.used[:, 2:]
+        noise: Floats = np.sqrt(bends.sum(1) / np.maximum(self.count - 2, 1) / 6)
         return noise
+
+    @cached_property
+    def least_noise(self) -> Floats:
+        """The same from the median difference, which a few bends do not sway."""
+        bends = np.sort(np.where(self.used[:, 2:], np.abs(np.diff(self.value, 2, axis=1)), np.inf), axis=1)
+        return np.asarray(bends[np.arange(len(bends)), (self.count - 2) // 2] / 1.65)
 
     @cached_property
     def smooth(self) -> Floats:

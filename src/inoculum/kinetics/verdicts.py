@@ -6,14 +6,16 @@ from typing import Self
 import numpy as np
 
 from inoculum.common.arrays import Array, Flags, Floats, Integers
-from inoculum.kinetics.evidence import Evidence, support, weigh
+from inoculum.kinetics.evidence import Evidence, support, weigh_each
 from inoculum.kinetics.fitting import censored
 from inoculum.kinetics.primary import LN10
 from inoculum.kinetics.readings import NOISE_FLOOR, Readings
 from inoculum.kinetics.shapes import PLAIN_RANGE, SHAPES, Shape
+from inoculum.kinetics.trimming import evened, up_to_the_peak, without_strays
 
 OK, NO_PLATEAU, DECLINE, GROWS = "ok", "no plateau", "decline", "grows"
 NO_GROWTH, NO_DECLINE, TOO_FEW, TOO_FAST = "no growth", "no decline", "too few points", "rate not resolved"
+IRREGULAR = "irregular"
 
 LEVELS, RATES, TIMES = ("y0", "ymax", "y_res"), ("mu_max", "k_max"), ("lag", "shoulder", "delta")
 PARAMETERS = ("y0", "ymax", "mu_max", "lag", "k_max", "delta", "p", "shoulder", "y_res")
@@ -57,14 +59,18 @@ def judge(readings: Readings, named: Shape | None, plain: bool = False) -> Verdi
     """Fit the named model, or else the best by AICc. `plain` readings are sizes, not logs or densities."""
     verdicts = Verdicts.blank(readings.count)
     flat = NO_DECLINE if named and named.direction < 0 else NO_GROWTH
+    readings, trimmed = without_strays(readings)
     smooth = readings.smooth
     rise, fall = smooth.max(1) - smooth[:, 0], smooth[:, 0] - smooth.min(1)
     least = _least_change(readings, plain)
     enough = (readings.times(readings.used) >= 2) & (readings.time[:, -1] > 0)
     verdicts.status[enough] = flat
-    direction = np.where(rise >= fall, 1, -1)
-    if named and named.direction > 0:
-        direction[rise > 5 * least] = 1
+    # A large change that no model follows, such as a dip and a recovery, is still not a flat line.
+    verdicts.status[enough & (np.maximum(rise, fall) > 5 * np.maximum(least, readings.least_noise))] = (
+        IRREGULAR
+    )
+    verdicts.tell(np.flatnonzero(trimmed), "stray first readings were left out")
+    direction = np.where((rise >= fall) | (rise > 5 * least) & (flat == NO_GROWTH), 1, -1)
     with np.errstate(all="ignore"):
         for sign in (1, -1):
             curves = np.flatnonzero(enough & (direction == sign) & (np.maximum(rise, fall) > least))
@@ -73,6 +79,8 @@ def judge(readings: Readings, named: Shape | None, plain: bool = False) -> Verdi
     level = (readings.value * readings.used).sum(1) / readings.count
     resting = (verdicts.status == flat) & ~readings.side.any(1)
     verdicts.numbers["y0"][resting] = level[resting]
+    late = resting & (readings.time[:, 0] > 0.1 * readings.time[:, -1])
+    verdicts.tell(np.flatnonzero(late), "flat from its first reading on, but that came late")
     return verdicts
 
 
@@ -89,17 +97,16 @@ def _judge_changing(
     verdicts: Verdicts, curves: Integers, readings: Readings, sign: int, named: Shape | None, plain: bool
 ) -> None:
     least = _least_change(readings, plain)
-    peaked = floored = np.zeros(len(curves), bool)
-    if sign > 0:
-        readings, floored = _above_the_floor(readings)
-        readings, peaked = _up_to_the_peak(readings)
+    readings, peaked = (
+        up_to_the_peak(readings, least) if sign > 0 else (readings, np.zeros(len(curves), bool))
+    )
     until = readings.time[:, -1]
     stretch = PLAIN_RANGE / np.ptp(readings.value, axis=1) if plain else np.ones(len(curves))
     readings = replace(readings, time=readings.time / until[:, None], value=readings.value * stretch[:, None])
 
     wanted = named is None or named.direction == sign
     shapes = [named] if named and wanted else [each for each in SHAPES.values() if each.direction == sign]
-    candidates = [weigh(shape, readings, peaked) for shape in shapes]
+    candidates = weigh_each(shapes, readings, peaked)
     fitted = np.any([np.isfinite(each.squares) for each in candidates], axis=0)
     real = np.any([_beats_a_flat_line(each, readings, least * stretch) for each in candidates], axis=0)
     if sign < 0:
@@ -115,42 +122,35 @@ def _judge_changing(
         verdicts.tell(curves[real], reason)
         return
 
-    verdicts.tell(curves[real & floored], "the first readings, at the noise floor, were left out")
     verdicts.tell(curves[real & peaked], "falls after its peak, and is fitted up to there")
     verdicts.numbers["until"][curves[real]] = until[real]
     verdicts.numbers["points"][curves[real]] = readings.count[real]
+    closest = np.min([each.squares for each in candidates], axis=0)
+    rough = real & readings.optical & (closest > 3 * readings.count * readings.noise**2) & (sign > 0)
+    _record_best(verdicts, curves, readings, candidates, real & ~rough, stretch)
+    if (again := np.flatnonzero(rough)).size:
+        readings = evened(readings.take(again))
+        candidates = weigh_each(shapes, readings, peaked[again])
+        _record_best(verdicts, curves[again], readings, candidates, rough[again], stretch[again])
+
+
+def _record_best(
+    verdicts: Verdicts,
+    curves: Integers,
+    readings: Readings,
+    candidates: list[Evidence],
+    wanted: Flags,
+    stretch: Floats,
+) -> None:
     # A model whose rate the readings bear out goes before any whose rate they do not.
     ranks = [
         np.nan_to_num(each.aicc, nan=np.inf) + 2e7 * ~each.resolved + 1e7 * ~each.seen for each in candidates
     ]
-    best = np.argmin(ranks + 0.01 * np.arange(len(ranks))[:, None], axis=0)  # ties go to the earlier
+    # Within 2 of AICc is a tie, and goes to the first model, so that like curves tend to get the same one.
+    best = np.argmin(ranks + 2.0 * (np.arange(len(ranks))[:, None] > 0), axis=0)
     for place, candidate in enumerate(candidates):
-        chosen = np.flatnonzero(real & (best == place))
-        _record(verdicts, curves[chosen], candidate, chosen, readings.optical, stretch[chosen])
-
-
-def _above_the_floor(readings: Readings) -> tuple[Readings, Flags]:
-    """Leave out one or two first densities that lie at the noise floor, far under all that follow.
-
-    Many such readings average out, but a lone one would pass for a burst of growth.
-    """
-    low = (readings.value <= NOISE_FLOOR) & readings.used & readings.optical
-    skipped = low.sum(1)
-    leading = np.where(low, readings.value, 0.0).max(1)
-    next_value = np.take_along_axis(readings.value, np.minimum(skipped, readings.count - 1)[:, None], 1)[:, 0]
-    floored = (skipped > 0) & (skipped <= 2) & (low.cumprod(1).sum(1) == skipped)
-    floored &= (next_value > 3 * leading) & (readings.count - skipped >= 3)
-    return readings.part(skipped * floored, readings.count - skipped * floored), floored
-
-
-def _up_to_the_peak(readings: Readings) -> tuple[Readings, Flags]:
-    """Cut off a death phase, which no growth model describes."""
-    smooth = readings.smooth
-    top, rise = smooth.max(1), smooth.max(1) - smooth[:, 0]
-    past_peak = np.arange(smooth.shape[1]) > smooth.argmax(1)[:, None]
-    kept = (past_peak & (smooth < (top - 0.1 * rise)[:, None])).argmax(1)
-    peaked = (top - smooth[:, -1] > np.maximum(0.25 * rise, 3 * readings.noise)) & (kept >= 5)
-    return readings.part(np.zeros_like(kept), np.where(peaked, kept, readings.count)), peaked
+        chosen = np.flatnonzero(wanted & (best == place))
+        _record(verdicts, curves[chosen], candidate, chosen, readings.take(chosen), stretch[chosen])
 
 
 def _beats_a_flat_line(evidence: Evidence, readings: Readings, least: Floats) -> Flags:
@@ -158,17 +158,24 @@ def _beats_a_flat_line(evidence: Evidence, readings: Readings, least: Floats) ->
     flat = (censored(mean[:, None] - readings.value, readings.side) ** 2 * readings.used).sum(1)
     levels = np.exp(evidence.fits.levels) if readings.optical else evidence.fits.levels
     change, size = np.abs(levels[:, -1] - levels[:, 0]), evidence.fits.free.sum(1)
-    significant = support(flat, evidence.squares, readings.count - size) > 1.0 + 3.0 * size
+    # The more readings, the more places for a fit to find a step in plain noise.
+    bar = 1.0 + 3.0 * size + 2.0 * np.log(np.maximum(readings.count / 8, 1.0))
+    significant = support(flat, evidence.squares, readings.count - size) > bar
     # Four readings can hardly be significant, but a tenfold change in them is no accident.
-    obvious = (change > 5 * least) & (evidence.squares < 0.35 * flat)
+    obvious = (change > 3.5 * least) & (evidence.squares < np.where(change > 5 * least, 0.35, 0.15) * flat)
     beats: Flags = (change > least) & (significant | obvious)
     return beats
 
 
 def _record(
-    verdicts: Verdicts, curves: Integers, evidence: Evidence, chosen: Integers, optical: bool, stretch: Floats
+    verdicts: Verdicts,
+    curves: Integers,
+    evidence: Evidence,
+    chosen: Integers,
+    readings: Readings,
+    stretch: Floats,
 ) -> None:
-    shape, fits, numbers = evidence.shape, evidence.fits, verdicts.numbers
+    shape, fits, numbers, optical = evidence.shape, evidence.fits, verdicts.numbers, readings.optical
     until, count = numbers["until"][curves], numbers["points"][curves]
     ended, resolved, free = evidence.ended[chosen], evidence.resolved[chosen], fits.free[chosen]
     for place, name in enumerate(shape.parameters):
@@ -186,13 +193,16 @@ def _record(
         unit = 1 / (stretch * until) if name in RATES else unit
         numbers[name][curves] = np.where(known, value * unit, np.nan)
         numbers[f"{name}_se"][curves] = np.where(known, error * unit, np.nan)
-    numbers["rmse"][curves] = np.sqrt(fits.squares[chosen] / count) / stretch
+    misses = censored(
+        (np.exp(fits.levels[chosen]) if optical else fits.levels[chosen]) - readings.value, readings.side
+    )
+    numbers["rmse"][curves] = np.sqrt((misses**2 * readings.used).sum(1) / count) / stretch
     defined = count > free.sum(1) + 2
     numbers["aicc"][curves] = np.where(defined, evidence.aicc[chosen] - 2 * count * np.log(stretch), np.nan)
     line = shape.curve(np.linspace(0, 1, LINE_POINTS), *fits.values[chosen].T[:, :, None])
     verdicts.line[curves] = np.exp(line) if optical else line / stretch[:, None]
     verdicts.model[curves] = shape.name
-    verdicts.tell(curves[~resolved], "too few readings on the slope to give a rate")
+    verdicts.tell(curves[~resolved], "the readings do not settle the rate")
     if shape.direction > 0:
         verdicts.status[curves] = np.where(resolved, np.where(ended, OK, NO_PLATEAU), TOO_FAST)
         if optical:

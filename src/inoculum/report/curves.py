@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from inoculum.kinetics.secondary import dose_response
-from inoculum.kinetics.verdicts import TOO_FAST, TOO_FEW
+from inoculum.kinetics.verdicts import IRREGULAR, OK, TOO_FAST, TOO_FEW
 from inoculum.report import charts
 from inoculum.report.page import Block, Bullets, Chart, Page, Section, Table, Text, Verdict, number
 from inoculum.workflows.curves import CurvesResult
@@ -71,7 +71,7 @@ def _verdict(result: CurvesResult) -> Verdict:
         )
     if "mu_max" in shown and result.plate.target.scale != "linear":
         sentences.append("Rates are in natural logs; divide by 2.303 for log10.")
-    doubtful = table["status"].isin([TOO_FEW, TOO_FAST]).any()
+    doubtful = table["status"].isin([TOO_FEW, TOO_FAST, IRREGULAR]).any()
     return Verdict(result.tally(), sentences, figures, "caution" if doubtful else "good")
 
 
@@ -83,7 +83,11 @@ def _sheets(result: CurvesResult, names: np.ndarray) -> list[Block]:
         if np.isfinite(result.lines[curve]).all():
             times = np.linspace(0, result.until[curve], result.lines.shape[1])
             traces.append(charts.line(times, result.lines[curve], colour=charts.RED, width=1.5))
-        panels.append(charts.Panel(f"{names[curve]}{'' if status == 'ok' else f' · {status}'}", traces))
+        name, said = names[curve], "" if status == OK else f" · {status}"
+        room = max(30 - len(said), 10)
+        panels.append(
+            charts.Panel((name if len(name) <= room else f"{name[: room - 5]}…{name[-4:]}") + said, traces)
+        )
     unit = f" ({plate.time_unit})" if plate.time_unit and "(" not in plate.time_name else ""
     figures = charts.sheets(
         panels, plate.time_name + unit, plate.target.title, y_range=charts.padded_range(plate.value)

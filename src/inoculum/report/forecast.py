@@ -67,7 +67,7 @@ def verdict(result: ForecastResult) -> Verdict:
         days, time = row[f"days_left{end}"], row[f"time_left{end}"]
         if time is None or np.isnan(time):
             return "–"
-        return f"{number(days)} days" if result.history.unit and days >= 2 else f"{number(time)} {unit}"
+        return f"{number(days, 2)} days" if result.history.unit and days >= 2 else f"{number(time, 2)} {unit}"
 
     limit = f"limit of {result.request.limit:g}"
     headline = {
@@ -75,11 +75,16 @@ def verdict(result: ForecastResult) -> Verdict:
         AHEAD: f"About {left('')} are left until the {limit}, if the latest conditions hold.",
         NEVER: f"The {limit} is never reached, if the latest conditions hold.",
     }[outlook.status]
-    sentences = [f"It is expected {when(outlook.expected)}."] * (outlook.status == AHEAD)
+    numeric = [
+        (c, each) for c, each in result.follower.encoding.numeric.items() if c != result.follower.clock
+    ]
+    latest = " and ".join(f"{each.name} {store.raw[-1, column]:.4g}" for column, each in numeric)
+    sentences = [f"Those are {latest}."] * bool(latest and outlook.status != PASSED)
+    sentences += [f"Counted from the start, it is expected {when(outlook.expected)}."] * (
+        outlook.status == AHEAD
+    )
     if outlook.early is not None:
-        sentences.append(
-            f"It may come as early as {when(outlook.early).removeprefix('after ')} from the start."
-        )
+        sentences.append(f"At the early end of the band, it is passed {when(outlook.early)}.")
     if result.follower.sign < 0 and outlook.expected is not None:
         sentences.append(
             f"To be sure of the reduction, allow {when(outlook.late).removeprefix('after ')}."

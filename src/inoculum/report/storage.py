@@ -28,15 +28,17 @@ def _figure(made: StorageMap, title: str) -> Figure:
         return charts.figure(traces, names[0], title, y_axis={"type": "log"})
     known = expected[expected > 0]
     low, high = (known.min(), known.max()) if known.size else (1.0, 1.0)
-    ticks = np.outer(10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1), [1, 2, 5]).ravel()
-    # Times span decades, so the colours follow their log.
+    # Times span decades, so each colour is twice as long as the one before.
+    ticks = 10.0 ** np.round(np.log10(low * high) / 2) * 2.0 ** np.arange(-30, 30)
+    ticks = ticks[(ticks > low / 2) & (ticks < 2 * high)]
     trace = charts.surface(levels[0], levels[1], np.log10(np.maximum(expected.T, low)), title)
-    trace["colorbar"] |= {"tickvals": np.log10(ticks), "ticktext": [f"{each:g}" for each in ticks]}
+    trace["colorbar"] |= {"tickvals": np.log10(ticks), "ticktext": [f"{each:.4g}" for each in ticks]}
+    trace["contours"] = {"start": np.log10(ticks[0]), "end": np.log10(ticks[-1]) + 0.01, "size": np.log10(2)}
     trace |= {"text": [[number(each) for each in row] for row in expected.T], "hoverinfo": "x+y+text"}
     if any(isinstance(each[0], str) or len(each) < 2 for each in levels):
-        trace = {key: value for key, value in trace.items() if key not in ("line", "ncontours")} | {
-            "type": "heatmap"
-        }
+        trace = {
+            key: value for key, value in trace.items() if key not in ("line", "ncontours", "contours")
+        } | {"type": "heatmap"}
     return charts.figure([trace], names[0], names[1], height=400)
 
 

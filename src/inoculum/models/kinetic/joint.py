@@ -95,7 +95,10 @@ def _rate_factor(courses: Courses) -> float:
     return 1.0 / courses.gain if courses.samples.target.scale == "linear" else 1.0
 
 
-def fit_jointly(courses: Courses, shape: Shape, secondary: str, reference: float | None) -> JointFit:
+def fit_jointly(
+    courses: Courses, shape: Shape, secondary: str, reference: float | None, precision: float
+) -> JointFit:
+    """The search ends within `precision` standard errors of the best fit."""
     samples, sign = courses.samples, shape.direction
     raw = samples.raw[samples.conditions[0]]
     start = courses.first_level(sign)
@@ -147,8 +150,8 @@ def fit_jointly(courses: Courses, shape: Shape, secondary: str, reference: float
     first = descend(residuals, priors, guess, 15, 1e-2)
     variance = first.variance(count, scatter, guess)
     shared = _shared_variance(courses, first.residuals, variance)
-    tolerance = 0.01 * shared / (count * variance)  # a tenth of a standard error
-    final = descend(residuals, revised(surface, first, shared, prune=True), shared, 30, tolerance)
+    tolerance = precision**2 * shared / (max(count, 1.0) * variance)
+    final = descend(residuals, revised(surface, first, shared, prune=True), shared, 40, tolerance)
     describe = partial(_describe, shape, courses, surface)
     parameters = tabulate(final, final.variance(count, scatter, variance), describe, _units(courses))
     return JointFit(shape, courses, surface, final.point, parameters)

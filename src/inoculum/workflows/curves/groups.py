@@ -10,7 +10,7 @@ from inoculum.common.arrays import Floats
 from inoculum.common.errors import unknown
 from inoculum.kinetics.doses import DoseCurve, fit_doses, minimum_inhibitory
 from inoculum.kinetics.factors import DOSE, kind_of
-from inoculum.kinetics.verdicts import DECLINE, NO_GROWTH, TOO_FEW
+from inoculum.kinetics.verdicts import DECLINE, IRREGULAR, NO_GROWTH, TOO_FEW
 from inoculum.scoring.metrics import student_quantile
 from inoculum.tables.columns import holds_numbers, labels, numbers, plain
 from inoculum.tables.roles import group_codes
@@ -88,8 +88,9 @@ def _summary(values: Floats, control: Floats | None) -> dict[str, float]:
     if own.size > 1:
         half = student_quantile(_TAIL, own.size - 1) * own.std(ddof=1) / np.sqrt(own.size)
     if own.size > 1 and other.size > 1:
-        variances = np.array([each.var(ddof=1) / each.size for each in (own, other)]) + 1e-150
-        freedom = variances.sum() ** 2 / np.sum(variances**2 / [own.size - 1, other.size - 1])
+        variances = np.array([each.var(ddof=1) / each.size for each in (own, other)])
+        shares = variances / variances.sum() if variances.any() else np.ones(2)
+        freedom = 1 / np.sum(shares**2 / [own.size - 1, other.size - 1])
         apart = student_quantile(_TAIL, max(int(freedom + 1e-9), 1)) * np.sqrt(variances.sum())
     return {
         "measured": own.size,
@@ -115,7 +116,7 @@ def _dose_table(
     names, dose = group_names(curves, others), numbers(curves, dose_name)
     stopped, rows, series = np.isin(status, [NO_GROWTH, DECLINE]), [], []
     for name in dict.fromkeys(names):
-        own = (names == name) & (status != TOO_FEW) & np.isfinite(dose)
+        own = (names == name) & ~np.isin(status, [TOO_FEW, IRREGULAR]) & np.isfinite(dose)
         if not own.any():
             continue
         mic = minimum_inhibitory(dose[own], ~stopped[own])

@@ -149,8 +149,18 @@ class Follower:
         used, cells = np.unique(cells, return_inverse=True)
         steps, curves = np.diff(path.knots), curves[:, used]
         curves = self.started(curves, curves[0, cells[0], 0], start)
-        carried = [Carrier(self.times, each, cells[0], self._span[1]).follow(cells, steps) for each in curves]
-        band = self.sign * np.array([levels for levels, _ in carried])
+        levels, age = Carrier(self.times, curves[0], curves[0, cells[0], 0], self._span[1]).follow(
+            cells, steps
+        )
+        # The band is as wide as at the conditions under which things happened, not those that came first.
+        shares = np.bincount(cells, np.diff(levels) * (np.arange(len(steps)) < path.known - 1), len(used))
+        shares[cells[0]] += 0.01 * self._span[1]
+        begins = levels[0] + (curves[1:, :, 0] - curves[0, :, 0]) @ shares / shares.sum()
+        ends = [
+            Carrier(self.times, each, begin, self._span[1]).follow(cells, steps)[0]
+            for each, begin in zip(curves[1:], begins, strict=True)
+        ]
+        band = self.sign * np.array([levels, *ends])
         if self.dynamics:
             band += self.dynamics.follow(path.raw, steps, start) - band[0]
         if start is None and (path.raw == path.raw[0]).all():
@@ -160,4 +170,4 @@ class Follower:
                 np.interp(knots, some, each) for each in self.band(path.raw[:1], some)[:, 0]
             ]
         band[1], band[2] = np.minimum(band[0], band[1]), np.maximum(band[0], band[2])
-        return self.response.target.bounded(band), np.r_[0.0, carried[0][1]]
+        return self.response.target.bounded(band), np.r_[0.0, age]

@@ -45,7 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         print(f"inoculum: {error}", file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
-        print("inoculum: stopped.", file=sys.stderr)
+        print("inoculum: stopped.", file=sys.stderr, flush=True)
+        if arguments is None:
+            os._exit(130)  # an ordinary exit would wait for the threads in hand
         sys.exit(130)
     except BrokenPipeError:
         # `| head` closed the pipe; Python would complain again while flushing at exit.

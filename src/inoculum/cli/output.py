@@ -9,6 +9,7 @@ from importlib import import_module
 from itertools import count
 from pathlib import Path
 from textwrap import fill
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -116,10 +117,12 @@ def progress_bar() -> Iterator["Progress"]:
 
 class _LoggedProgress:
     def __init__(self) -> None:
-        self.stage, self.quarter = "", 0
+        self.stage, self.quarter, self.began = "", 0, 0.0
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        quarter = 4 * done // total if total >= 500 else 0
+        if stage != self.stage:
+            self.began = monotonic()
+        quarter = 4 * done // total if total and monotonic() - self.began > 2 else 0
         if (stage, quarter) != (self.stage, self.quarter):
             note(f"{stage}: {25 * quarter}%" if quarter else f"{stage}...")
         self.stage, self.quarter = stage, quarter

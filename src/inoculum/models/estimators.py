@@ -57,7 +57,8 @@ class Regressor(RegressorMixin, FamilyEstimator):  # type: ignore[misc]
             raise ValueError("Every sample weight is zero, so there is nothing to fit.")
         names = getattr(self, "feature_names_in_", [f"x{column}" for column in range(X.shape[1])])
         inputs = tuple(Numeric(name=name, low=0.0, high=0.0, median=0.0) for name in names)
-        encoding = Encoding(inputs=inputs, time=None if self.time is None else names[self.time])
+        time = 0 if self.time is None and self.family.needs_time else self.time
+        encoding = Encoding(inputs=inputs, time=None if time is None else names[time])
         # Sorted, so that neither the rows' order nor repeating a row in place of weighting it matters.
         order = np.lexsort(X.T)
         order = order[weight[order] > 0]

@@ -27,6 +27,7 @@ class Family(ABC):
 
     simple: ClassVar[bool] = False  # whether a reader could check the fit by hand
     general: ClassVar[bool] = True  # whether it suits any table, as opposed to curves or rates
+    needs_time: ClassVar[bool] = False
 
     @abstractmethod
     def train(self, samples: Samples, seed: int, start: Member | None = None) -> Member:
@@ -39,6 +40,11 @@ class Family(ABC):
         They may depend on the design of the experiments. The target's values belong to `train`.
         """
         return [cls()]
+
+    @classmethod
+    def choices(cls, samples: Samples, settings: Mapping[str, Any]) -> Sequence[Self]:
+        """The candidates, where the settings that the user fixed decide what is left to vary."""
+        return cls.candidates(samples)
 
     @classmethod
     def for_blend(cls, samples: Samples) -> Sequence[tuple[Self, float]]:

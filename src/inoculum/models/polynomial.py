@@ -59,7 +59,7 @@ class Polynomial(Family):
 
     @classmethod
     def for_blend(cls, samples: Samples) -> Sequence[tuple[Self, float]]:
-        prior = 1.0 if samples.encoding.time_column is None else 0.1
+        prior = 2.0 if samples.encoding.time_column is None else 0.3
         return [(cls(2, 1e-3), prior / 2), (cls(1, 1e-2), prior / 2)]
 
     def train(self, samples: Samples, seed: int, start: Member | None = None) -> Member:

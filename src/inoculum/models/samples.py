@@ -32,6 +32,7 @@ class Samples:
     count: Floats
     side: Array  # -1 where the truth is below y, 1 where above
     group: Integers  # the held-out unit
+    scatter: Floats  # the replicates' sum of squares about their mean
 
     @classmethod
     def collect(
@@ -48,12 +49,13 @@ class Samples:
         first, number = distinct_rows(np.column_stack([raw, group, side, np.where(side != 0, y, 0.0)]))
         count = np.bincount(number, weight).astype(np.float64)
         mean = np.bincount(number, y if weight is None else y * weight) / count
-        return cls(encoding, target, raw[first], mean, count, side[first], group[first]), number
+        scatter = np.bincount(number, (y - mean[number]) ** 2 * (1.0 if weight is None else weight))
+        return cls(encoding, target, raw[first], mean, count, side[first], group[first], scatter), number
 
     def part(self, rows: Flags) -> Self:
         """Some of the rows, knowing nothing of the others."""
         encoding = self.encoding.fitted_to(self.raw[rows])
-        kept = {name: getattr(self, name)[rows] for name in ("y", "count", "side", "group")}
+        kept = {name: getattr(self, name)[rows] for name in ("y", "count", "side", "group", "scatter")}
         return replace(self, encoding=encoding, raw=encoding.filled(self.raw[rows]), **kept)
 
     def whole(self) -> Self:

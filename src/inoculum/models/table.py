@@ -14,10 +14,12 @@ class Entry(NamedTuple):
 
 
 FAMILIES = {
+    "hybrid": Entry("hybrid", "Hybrid", "Hybrid network", in_auto=True),
+    "gp": Entry("gp", "GaussianProcess", "Gaussian process", in_auto=True),
     "mlp": Entry("mlp", "MLP", "Neural network (MLP)", in_auto=True),
     "rbf": Entry("rbf", "RBF", "RBF network", in_auto=True),
     "polynomial": Entry("polynomial", "Polynomial", "Polynomial", in_auto=True),
-    "kinetic": Entry("kinetic", "Kinetic", "Kinetic model"),
+    "kinetic": Entry("kinetic", "Kinetic", "Kinetic model", in_auto=True),
     "baranyi": Entry("kinetic", "Baranyi", "Baranyi growth"),
     "gompertz": Entry("kinetic", "Gompertz", "Gompertz growth"),
     "logistic": Entry("kinetic", "Logistic", "Logistic growth"),
@@ -27,7 +29,7 @@ FAMILIES = {
     "geeraerd": Entry("kinetic", "Geeraerd", "Geeraerd inactivation"),
     "ratkowsky": Entry("kinetic", "Ratkowsky", "Ratkowsky rates"),
     "cardinal": Entry("kinetic", "Cardinal", "Cardinal rates"),
-    "gamma": Entry("kinetic", "Gamma", "Gamma-concept rates"),
+    "gamma": Entry("kinetic", "Gamma", "Gamma-concept rates", in_auto=True),
     "bigelow": Entry("kinetic", "Bigelow", "Bigelow D-values"),
     "neuro-fuzzy": Entry("neurofuzzy", "NeuroFuzzy", "Neuro-fuzzy network"),
     "deep": Entry("deep", "Deep", "Deep MLP"),

@@ -21,6 +21,7 @@ _BOOKKEEPING = re.compile(
     rf"|notes?|comments?|remarks?|unnamed){_NUMBERED}|(.* )?(id|order)|"
 )
 _DERIVED = re.compile(r".*\b(pred|low|high|sd|se|sem|std|stdev|error|outside range)")
+_PLATING = re.compile(r".*\b(colonies|dilution|diluted|plated|volume)\b.*")
 
 Names = str | Sequence[str] | None
 
@@ -87,6 +88,8 @@ def _why_not_input(table: pd.DataFrame, name: str, roles: Roles) -> str | None:
         return "bookkeeping"
     if _DERIVED.fullmatch(words):
         return "derived"
+    if _PLATING.fullmatch(words) and any("cfu" in plain(target) for target in roles.targets):
+        return "part of the count"
     if len(column) < len(table) / 2:
         return "mostly empty"
     if not holds_numbers(table, name):
@@ -105,6 +108,10 @@ def _why_not_input(table: pd.DataFrame, name: str, roles: Roles) -> str | None:
 
 def _choose_inputs(table: pd.DataFrame, free: list[str], roles: Roles) -> tuple[list[str], list[str]]:
     reasons = {name: why for name in free if (why := _why_not_input(table, name, roles))}
+    for place, name in enumerate(free):
+        twins = (each for each in free[:place] if each not in reasons and table[each].equals(table[name]))
+        if name not in reasons and (twin := next(twins, None)):
+            reasons[name] = f"the same as '{twin}'"
     chosen = [name for name in free if name not in reasons]
     if roles.time and roles.run:
         # Beside fixed settings, a column that moves during a run is another reading, unknown beforehand.

@@ -4,7 +4,8 @@ import numpy as np
 
 from inoculum.common.arrays import Flags, Floats, Integers
 
-_DRAWS = 48
+_DRAWS = 16
+_EVIDENCE = 0.4  # of one group, as a share of an independent observation's
 _SMALLEST_SHARE = 0.03
 
 
@@ -23,8 +24,8 @@ def stacked(residuals: Floats, group: Integers, prior: Floats) -> Floats:
     if not residuals.any():
         return _pruned(prior)
     number = np.unique(group, return_inverse=True)[1]
-    count = number.max() + 1
-    draws = np.random.default_rng(0).dirichlet(np.ones(count), _DRAWS)
+    draws = np.random.default_rng(0).dirichlet(np.ones(number.max() + 1), _DRAWS)
+    count = _EVIDENCE * draws.shape[1]
     products = np.stack([(residuals * draw[number]) @ residuals.T for draw in draws])
     shares = np.tile(prior, (_DRAWS, 1))
     for _ in range(60):

@@ -15,7 +15,7 @@ def contest_for(model: str, settings: Mapping[str, Any], samples: Samples) -> Co
         family = family_class(model)
         # With no candidates the family does not apply, and its own `train` says why.
         candidates = [
-            with_settings(each, settings, model) for each in family.candidates(samples) or [family()]
+            with_settings(each, settings, model) for each in family.choices(samples, settings) or [family()]
         ]
         return Contest(list(dict.fromkeys(candidates)))
     if settings:

@@ -1,6 +1,6 @@
 """Choosing or blending regression candidates, and judging the result on groups that took no part."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +19,12 @@ from inoculum.scoring.splits import Split
 from inoculum.validation.blending import best_one, stacked
 from inoculum.validation.nested import cross_fit
 
+Trainer = Callable[[Family, Samples, int, Member | None], Member]
+
+
+def train_plainly(family: Family, samples: Samples, seed: int, start: Member | None) -> Member:
+    return family.train(samples, seed, start)
+
 
 @dataclass(frozen=True)
 class Contest:
@@ -26,6 +32,7 @@ class Contest:
 
     candidates: Sequence[Family]
     priors: Sequence[float] | None = None
+    train: Trainer = train_plainly
 
 
 @dataclass(frozen=True)
@@ -37,11 +44,16 @@ class HeldOut:
     families: dict[str, Floats]  # each family by itself, where several were blended
     weights: Floats  # of the candidates, for the final model
     failures: dict[str, str]
+    candidates: Floats | None = None  # each one's own predictions
 
 
-def _fit(samples: Samples, asked: Floats, seed: int, family: Family, train: Flags, wanted: Flags) -> Floats:
+def _fit(
+    samples: Samples, asked: Floats, trainer: Trainer, seed: int, family: Family, train: Flags, wanted: Flags
+) -> Floats:
     part = samples.part(train[: len(samples.y)])
-    return course(family.train(part, seed).formula, part.encoding, part.encoding.filled(asked[wanted]))
+    return course(
+        trainer(family, part, seed, None).formula, part.encoding, part.encoding.filled(asked[wanted])
+    )
 
 
 def _weigh(samples: Samples, priors: Floats | None, courses: Floats, rows: Flags, running: Flags) -> Floats:
@@ -68,7 +80,7 @@ def hold_out(
     The splits' masks cover the samples and then the extra rows.
     """
     asked, candidates = np.vstack([samples.raw, extra]), contest.candidates
-    fit = partial(_fit, samples, asked, seed)
+    fit = partial(_fit, samples, asked, contest.train, seed)
     fitted = cross_fit(splits, candidates, fit, work, stage, inner=len(candidates) > 1)
     priors = None if contest.priors is None else np.array(contest.priors)
     blend = fitted.blend(partial(_weigh, samples, priors))
@@ -91,12 +103,12 @@ def hold_out(
         if names[number] not in names[sound]
     }
     predicted = np.where(fitted.tested, samples.target.bounded(value), np.nan)
-    return HeldOut(predicted, doubts, families, blend.weights, failures)
+    return HeldOut(predicted, doubts, families, blend.weights, failures, fitted.outer[..., 0])
 
 
-def _train(family: Family, samples: Samples, seed: int, start: Member | None) -> Member:
+def _train(trainer: Trainer, family: Family, samples: Samples, seed: int, start: Member | None) -> Member:
     try:
-        return family.train(samples, seed, start)
+        return trainer(family, samples, seed, start)
     except (ArithmeticError, np.linalg.LinAlgError) as error:
         raise InputError(
             f"The {name_of(type(family))} model could not be fitted: {error}. Try another --model."
@@ -110,11 +122,13 @@ def train_members(
     seed: int,
     work: Work,
     starts: Sequence[Member] | None = None,
+    train: Trainer = train_plainly,
 ) -> tuple[Member, ...]:
     """The candidates that have a share, fitted to all of `samples`."""
     kept = [int(each) for each in np.argsort(-shares, kind="stable") if shares[each] > 0]
     pieces = [
-        partial(_train, candidates[each], samples, seed, starts[each] if starts else None) for each in kept
+        partial(_train, train, candidates[each], samples, seed, starts[each] if starts else None)
+        for each in kept
     ]
     members = work.run("Fitting to all the data", pieces)
     pairs = zip(members, shares[kept], strict=True)

@@ -243,5 +243,7 @@ def advance(search: Search, loss: float, iterations: int) -> int:
     if first or numbers[_SCALE] > 1e18 or not _set_out(search):
         _forget(search)
         if not _set_out(search):
-            return CONVERGED
+            # Nowhere is downhill: either the gradient is zero, or it is not a number and nothing was learnt.
+            steepness = _dot(search.gradient, 0, search.gradient, 0, width)
+            return DIVERGED if first and not steepness < np.inf else CONVERGED
     return STEPPED

@@ -1,6 +1,7 @@
 """How every loop is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -29,14 +30,22 @@ class _Compiling(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _Compiling())
 
 
+def _cached(function: F, **options: Any) -> F:
+    """numba caches beside the source, or else in the user's cache folder. With neither, each run compiles."""
+    compiled = numba.njit(nogil=True, **options, **_OPTIONS)(function)
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(F, compiled)
+
+
 def kernel(function: F) -> F:
     """A loop that Python calls. It is cached on disk and frees the GIL, so threads run it side by side."""
-    return cast(F, numba.njit(cache=True, nogil=True, **_OPTIONS)(function))
+    return _cached(function)
 
 
 def frugal_kernel(function: F) -> F:
     """A kernel that allocates nothing, for one that other kernels call in their inner loops."""
-    return cast(F, numba.njit(cache=True, nogil=True, _nrt=False, **_OPTIONS)(function))
+    return _cached(function, _nrt=False)
 
 
 def routine(function: F) -> F:

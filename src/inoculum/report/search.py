@@ -1,7 +1,8 @@
 """The report of a topology search: a regression's, with how every topology did."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from inoculum.workflows.search.space import Space
 from inoculum.workflows.search.standing import RADIAL, Standing
 from inoculum.workflows.search.workflow import Portion, Search, SearchResult
 
-_ERRORS = {"train_rmse": "Training", "stop_rmse": "Stopping", "held_out_rmse": "Held out"}
-_COLOURS = {"linear": charts.GREY, "logistic": charts.ORANGE, "tanh": charts.BLUE, "gaussian": charts.GREEN}
+_ERRORS = {"train_rmse": "Training", "stop_rmse": "Stopping", "held_out_rmse": "Held-out"}
+_PART_COLOURS = {"train_rmse": charts.SKY, "stop_rmse": charts.BLUE, "held_out_rmse": charts.ORANGE}
+_COLOURS = {"linear": charts.GREY, "logistic": charts.ORANGE, "tanh": charts.BLUE}
 _DASHES = {"linear": "solid", "logistic": "dash", "tanh": "dot"}
 _LEADERS = 10
 
@@ -27,30 +29,59 @@ def _by_pair(standings: Sequence[Standing]) -> dict[str, list[Standing]]:
     return {pair: [each for each in standings if each.activations == pair] for pair in pairs}
 
 
-def _against_size(search: Search, family: str, space: Space, caption: str) -> list[Block]:
-    standings = [each for each in search.standings if each.family == family]
-    if len({each.hidden for each in standings}) < 2:
+def _log_axis(standings: Sequence[Standing]) -> dict[str, Any]:
+    """Errors go on a log scale, or those of the worst networks would flatten all the others."""
+    shown = np.array([getattr(each, error) for each in standings for error in _ERRORS])
+    low, high = span = charts.padded_range(
+        np.log10(shown[np.isfinite(shown) & (shown > 0)].tolist() or [1.0])
+    )
+    decades = 10.0 ** np.arange(np.floor(low), high)
+    for steps in (np.arange(10, 100), np.arange(10, 100, 5), (10, 15, 20, 30, 50, 70), (10, 20, 50), (10,)):
+        ticks = [each for each in np.outer(decades / 10, steps).ravel() if low <= np.log10(each) <= high]
+        if len(ticks) <= 9:
+            break
+    return {"type": "log", "range": span, "tickvals": ticks, "ticktext": [f"{each:.3g}" for each in ticks]}
+
+
+def _course(own: Sequence[Standing], error: str, name: str, colour: str, dash: str = "solid") -> charts.Trace:
+    return charts.line(
+        [each.hidden for each in own], [getattr(each, error) for each in own], name, colour, dash
+    )
+
+
+def _chosen(winner: Standing, family: str, errors: Iterable[str]) -> list[charts.Trace]:
+    values = [getattr(winner, error) for error in errors]
+    star = {"marker": {"symbol": "star", "size": 12, "color": charts.RED}}
+    return [charts.points([winner.hidden] * len(values), values, "chosen") | star] * (winner.family == family)
+
+
+def _mlp_sizes(search: Search, space: Space) -> list[Block]:
+    if len(space.hidden) < 2:
         return []
-    panels, winner = [], search.winner
+    standings, panels = [each for each in search.standings if each.family == "mlp"], []
     for error, title in _errors(space).items():
-        traces = []
-        for pair, own in _by_pair(standings).items():
-            hidden, output = pair.split("/")
-            sizes, values = [each.hidden for each in own], [getattr(each, error) for each in own]
-            traces.append(charts.line(sizes, values, pair, _COLOURS[hidden], _DASHES[output], 1.6))
-        if winner.family == family:
-            star = {"marker": {"symbol": "star", "size": 12, "color": charts.RED}}
-            traces.append(charts.points([winner.hidden], [getattr(winner, error)], "chosen") | star)
-        panels.append(charts.Panel(title, traces))
-    # On a log scale, or the linear networks' errors would flatten all the others.
-    shown = np.array([getattr(each, error) for each in standings for error in _errors(space)])
-    span = charts.padded_range(np.log10(shown[np.isfinite(shown) & (shown > 0)].tolist() or [1.0]))
-    figure = charts.sheets(panels, "hidden units", f"RMSE in {winner.target}", len(panels), y_range=span)[0]
-    for name, axis in figure["layout"].items():
-        if name.startswith("yaxis"):
-            axis |= {"type": "log", "nticks": 8, "minorloglabels": "complete"}
-    figure["layout"] |= {"height": 360, "legend": figure["layout"]["legend"] | {"y": 1.02}}
-    return [Chart(figure, caption)]
+        traces = [
+            _course(own, error, pair, _COLOURS[pair.split("/")[0]], _DASHES[pair.split("/")[1]])
+            for pair, own in _by_pair(standings).items()
+        ]
+        panels.append(charts.Panel(title, traces + _chosen(search.winner, "mlp", [error])))
+    axis, title = _log_axis(standings), f"RMSE in {search.winner.target}"
+    figure = charts.sheets(panels, "hidden units", title, len(panels), y_range=axis["range"])[0]
+    layout = figure["layout"]
+    layout |= {name: own | axis for name, own in layout.items() if name.startswith("yaxis")} | {"height": 400}
+    return [Chart(figure, "MLP networks, by size and by activation pair (hidden/output).")]
+
+
+def _rbf_sizes(search: Search, space: Space) -> list[Block]:
+    own, errors = [each for each in search.standings if each.family == "rbf"], _errors(space)
+    if len(own) < 2:
+        return []
+    traces = [_course(own, error, title, _PART_COLOURS[error]) for error, title in errors.items()]
+    traces += _chosen(search.winner, "rbf", errors)
+    figure = charts.figure(
+        traces, "hidden units", f"RMSE in {search.winner.target}", 300, y_axis=_log_axis(own)
+    )
+    return [Chart(figure, "Gaussian RBF networks, by size.")]
 
 
 def _by_activations(search: Search, space: Space) -> list[Block]:
@@ -63,9 +94,8 @@ def _by_activations(search: Search, space: Space) -> list[Block]:
         f"RBF, {each.hidden}" if each.activations == RADIAL else f"{each.activations}, {each.hidden}"
         for each in best
     ]
-    colours = {"train_rmse": charts.SKY, "stop_rmse": charts.BLUE, "held_out_rmse": charts.ORANGE}
     traces = [
-        charts.bars(names, [getattr(each, error) for each in best], colours[error])
+        charts.bars(names, [getattr(each, error) for each in best], _PART_COLOURS[error])
         | {"name": title, "showlegend": True}
         for error, title in _errors(space).items()
     ]
@@ -106,14 +136,14 @@ def _section(result: SearchResult, search: Search) -> Section:
     space, count = result.space, len(search.standings)
     diverged = sum(each.diverged for each in search.standings)
     about = (
-        f"{count * space.restarts:,} networks were trained: {space.restarts:,} restart(s) of each of {count} "
+        f"{count * space.restarts:,} networks were trained: {space.restarts:,} for each of {count} "
         f"topologies. Each error below is the mean over a topology's best {space.kept} by "
         f"{'stopping' if space.early_stop else 'training'} error."
     )
     blocks: list[Block] = [
         Text(about + (f" {diverged:,} diverged, and are left out." if diverged else "")),
-        *_against_size(search, "mlp", space, "MLP networks, by activation pair (hidden/output)."),
-        *_against_size(search, "rbf", space, "Gaussian RBF networks."),
+        *_mlp_sizes(search, space),
+        *_rbf_sizes(search, space),
         *_by_activations(search, space),
         _leaders(search, space),
         _portions(search, result.fit.study.unit),
@@ -128,7 +158,7 @@ def _saved(search: Search, space: Space) -> list[str]:
     return [
         f"The saved model is {which} of {search.winner.name}, "
         f"trained on {search.train.rows} of the {rows} rows.",
-        "`inoculum fit` trains on all of them and blends several families, which usually predicts better.",
+        "The fit command trains on all of them and blends several families, which usually predicts better.",
     ]
 
 

@@ -1,6 +1,6 @@
 """Dividing the rows into those that train, those that stop and choose, and those that are held out.
 
-Only the design of the experiments takes part, never the target's values.
+The hold-out follows from the design of the experiments alone, and its readings take no part in the rest.
 """
 
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ def divide(study: Study, samples: Samples, early_stop: bool) -> Division:
         stop[~held] = _latest(group)
     elif early_stop:
         units = group if whole else np.arange(len(group))
-        stop[~held] = _inner_groups(samples.raw[~held], units, study.request.seed)
+        stop[~held] = _typical_groups(samples.raw[~held], samples.y[~held], units, study.request.seed)
     return Division(~held & ~stop, stop, held, whole)
 
 
@@ -67,10 +67,11 @@ def _latest(block: Integers) -> Flags:
     return np.asarray(block >= blocks[-_share(len(blocks))])
 
 
-def _inner_groups(raw: Floats, group: Integers, seed: int) -> Flags:
-    """A quarter of the groups at random, sparing one at each input's ends and one of each level.
+def _typical_groups(raw: Floats, y: Floats, group: Integers, seed: int) -> Flags:
+    """A quarter of the groups, drawn evenly from those with low to those with high readings.
 
-    The networks then train on the whole tested range, and are stopped on interpolating it.
+    Three flat curves, drawn by chance, would stop every network before it had learnt any growth. Where there
+    is a choice, a group at each input's ends and one of each level are left to train on.
     """
     number = np.unique(group, return_inverse=True)[1]
     turn = np.random.default_rng([seed, 1]).permutation(number.max() + 1)[number]
@@ -80,4 +81,6 @@ def _inner_groups(raw: Floats, group: Integers, seed: int) -> Flags:
             holders = turn[column == end]
             if len(holders) and not spared[holders].any():
                 spared[holders.max()] = True
-    return np.isin(turn, np.argsort(spared, kind="stable")[: _share(len(spared))])
+    by_level = np.argsort(np.bincount(turn, y) / np.bincount(turn), kind="stable")
+    bands = np.array_split(by_level, _share(len(spared)))
+    return np.isin(turn, [min(band, key=lambda each: (spared[each], each)) for band in bands])

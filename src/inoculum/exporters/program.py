@@ -1,0 +1,179 @@
+"""A formula's many small steps gathered into a few statements, and their spelling in a language."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from inoculum.common.arrays import Floats
+from inoculum.models.formula import ELEMENTWISE, OUTPUT, Formula
+from inoculum.models.tracing import trace
+
+_DEEPEST = 12  # of one expression; a spreadsheet allows 64
+
+
+def _log1p(x: Any) -> Any:
+    return np.where(np.absolute(x) > 1e-5, np.log(1.0 + x), x - 0.5 * x * x)
+
+
+# For formats that lack an operation. Each keeps its precision near zero.
+_STAND_INS: dict[str, Callable[..., Any]] = {
+    "expm1": lambda x: np.tanh(0.5 * x) * (np.exp(x) + 1.0),
+    "log1p": _log1p,
+    "logaddexp": lambda a, b: np.maximum(a, b) + _log1p(np.exp(-np.absolute(a - b))),
+    "logistic": lambda x: np.tanh(0.5 * x) * 0.5 + 0.5,
+    "distances": lambda x, centres: np.maximum(
+        x @ (-2.0 * centres.T) + np.sum(x * x, axis=1, keepdims=True) + np.sum(centres * centres, axis=1), 0.0
+    ),
+}
+_NEUTRAL = {"add": 0.0, "subtract": 0.0, "multiply": 1.0, "divide": 1.0}
+
+
+def simplified(formula: Formula, without: Collection[str] = ()) -> Formula:
+    """The same output with no step repeated or idle, and with stand-ins for the operations `without`."""
+
+    def replay(raw: Any) -> Any:
+        values, done = [raw], {}
+        for step in formula.steps:
+            arguments, own = [values[each] for each in step.args], step.values
+            key = step.op, tuple(map(id, arguments)), None if own is None else (own.shape, own.tobytes())
+            if key not in done:
+                done[key] = _replayed(raw, step.op, arguments, own, step.op in without)
+            values.append(done[key])
+        return values[formula.outputs[OUTPUT]]
+
+    return trace(replay, formula.width)
+
+
+def _replayed(raw: Any, op: str, arguments: list[Any], values: Floats | None, standing_in: bool) -> Any:
+    if op == "constant":
+        return values
+    if standing_in:
+        return _STAND_INS[op](*arguments, *([] if values is None else [values]))
+    last = arguments[-1]
+    neutral = isinstance(last, np.ndarray) and (last == _NEUTRAL.get(op)).all()
+    return (
+        arguments[0]
+        if neutral and len(last) <= arguments[0].width
+        else raw.apply(op, *arguments, values=values)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """An expression for value `number`. The op "stored" reads a statement's result, or as number 0 the input.
+
+    Operations across columns have a stored argument.
+    """
+
+    op: str
+    number: int
+    width: int
+    args: tuple["Node", ...] = ()
+    values: Any = None
+    depth: int = 0
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for each in self.args:
+            yield from each.walk()
+
+
+@dataclass(frozen=True)
+class Statement:
+    """Value `number` is `parts` side by side."""
+
+    number: int
+    width: int
+    parts: tuple[Node, ...]
+
+
+def statements(formula: Formula) -> list[Statement]:
+    """The last one is the output. A value is stored only where it would otherwise be worked out twice."""
+    widths, uses = formula.widths(), Counter(each for step in formula.steps for each in step.args)
+    kept = {formula.outputs[OUTPUT]}
+    for number, step in enumerate(formula.steps, 1):
+        if step.op in ELEMENTWISE:
+            kept.update(each for each in step.args if widths[each] < widths[number])
+        elif step.op != "hstack":
+            kept.update(step.args)
+    nodes, found = [Node("stored", 0, formula.width)], []
+    for number, step in enumerate(formula.steps, 1):
+        args = tuple(nodes[each] for each in step.args)
+        depth = 1 + max((each.depth for each in args), default=0)
+        node = Node(step.op, number, widths[number], args, step.values, depth)
+        # Picking columns costs nothing, however often it is done.
+        repeated = uses[number] > 1 and step.op != "columns"
+        if step.op != "constant" and (number in kept or repeated or step.op == "hstack" or depth > _DEEPEST):
+            found.append(Statement(number, node.width, args if step.op == "hstack" else (node,)))
+            node = Node("stored", number, node.width)
+        nodes.append(node)
+    return found
+
+
+# Text, with how tightly it holds together.
+Spelt = tuple[str, int]
+SUM, PRODUCT, ATOM = range(3)
+_SIGNS = {"add": ("+", SUM), "subtract": ("-", SUM), "multiply": ("*", PRODUCT), "divide": ("/", PRODUCT)}
+
+
+@dataclass(frozen=True)
+class Language:
+    """`calls` are templates for the operations on each element, other than the four of arithmetic."""
+
+    calls: Mapping[str, str]
+    digits: Callable[[float], str] = repr
+    times: str = "*"
+    brackets: str = "({})"
+    space: str = " "
+    scalar: bool = True  # whether a product with 0 may be written as 0
+
+    def number(self, value: float) -> Spelt:
+        return self.digits(float(value) + 0.0), PRODUCT if value < 0 else ATOM
+
+    def within(self, spelt: Spelt, needed: int) -> str:
+        return spelt[0] if spelt[1] >= needed else self.brackets.format(spelt[0])
+
+    def apply(self, op: str, *arguments: Spelt) -> Spelt:
+        if op in self.calls:
+            templates = self.calls[op]
+            # A template asks with {a} and {b} for arguments that it does not bracket itself.
+            tight = dict(zip("abc", (self.within(each, ATOM) for each in arguments), strict=False))
+            return templates.format(*(each[0] for each in arguments), **tight), ATOM
+        (left, right), (sign, binding) = arguments, _SIGNS[op]
+        zero, one = self.number(0), self.number(1)
+        if self.scalar and op == "multiply" and zero in arguments:
+            return zero
+        neutral = zero if binding == SUM else one
+        if self.scalar and (right == neutral or (left == neutral and op in ("add", "multiply"))):
+            return left if right == neutral else right
+        if op == "multiply" and right == self.number(-1) and not left[0].startswith("-"):
+            return f"-{self.within(left, PRODUCT)}", PRODUCT
+        if binding == SUM and right[1] == PRODUCT and right[0].startswith("-"):
+            sign, right = "-" if sign == "+" else "+", (right[0][1:], PRODUCT)
+        sign = self.times if sign == "*" else sign
+        after = self.within(right, binding + 1)
+        return f"{self.within(left, binding)}{self.space}{sign}{self.space}{after}", binding
+
+    def total(self, terms: list[Spelt]) -> Spelt:
+        total = terms[0]
+        for each in terms[1:]:
+            total = self.apply("add", total, each)
+        return total
+
+    def spell(self, node: Node, leaf: Callable[[Node], Spelt]) -> Spelt:
+        """`leaf` spells what is stored, constant, or taken across columns."""
+        if node.op not in ELEMENTWISE:
+            return leaf(node)
+        return self.apply(node.op, *(self.spell(each, leaf) for each in node.args))
+
+
+def element(statement: Statement, place: int) -> tuple[Node, int]:
+    """The part that makes one column of a statement, and that column's place within it."""
+    for part in statement.parts:
+        if place < part.width:
+            return part, place
+        place -= part.width
+    raise IndexError(place)

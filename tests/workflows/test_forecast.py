@@ -180,6 +180,7 @@ def test_an_unknown_unit_is_asked_for_and_never_guessed(kinetic):
     [
         ({}, "lacks the model's input 'aw'"),
         ({"set": {"aw": "dry"}}, "must be a number"),
+        ({"set": {"aw": 85}}, "same unit"),
         ({"set": {"ph": 7}}, "no input of the model 'ph'"),
         ({"set": {"aw": 0.8}, "limit": 1e6}, "6 for 1e"),
         ({"set": {"aw": 0.8}, "limit": 6, "chance_by": "soon"}, "must be a number"),

@@ -79,7 +79,7 @@ def curves(
     emit_result(result, out, report, json)
     if rates:
         emit_table(result.rates, rates, taken)
-    if groups:
+    if groups and result.groups is not None:
         emit_table(result.groups, groups, [*taken, *([str(rates)] if rates else [])])
     note(result.details.tally())
     for comparison in (None if groups else result.groups, result.doses):

@@ -1,6 +1,7 @@
 import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -80,7 +81,7 @@ def forecast(
     """
     if history is None and (course or chance_by or alert_within is not None):
         raise InputError("--course, --chance-by and --alert-within need a history to follow.")
-    result = inoculum.forecast(
+    result: Any = inoculum.forecast(
         model,
         None if history is None else read_data(history, reading),
         limit=limit,
@@ -97,7 +98,9 @@ def forecast(
         jobs=jobs,
     )
     due = alert_within is not None and result.details.due_within(alert_within)
-    emit_result(result, out, report, json)
+    # A year of logger rows has no place in the JSON: --out or --course writes them.
+    brief = json and history is not None and out is None
+    emit_result(replace(result, table=result.stores) if brief else result, out, report, json)
     if course:
         emit_table(result.course, course, [*result.sources, *(str(each) for each in (out, report) if each)])
     if history is not None:

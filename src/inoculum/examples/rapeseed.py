@@ -46,7 +46,7 @@ def simulate(seed: int = 0) -> pd.DataFrame:
     random, runs = np.random.default_rng(seed), []
     for temperature, levels in CONDITIONS.items():
         for aw in sorted(levels):
-            day = np.arange(19) * 4.0 if temperature < 20 else np.arange(18) * 3.0
+            day = np.linspace(0, 72, 19) if temperature < 20 else np.linspace(0, 51, 18)
             level = (
                 true_level(day, temperature, aw) + random.normal(0, 0.04) + random.normal(0, 0.1, len(day))
             )

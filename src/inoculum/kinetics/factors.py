@@ -175,10 +175,11 @@ Maker = Callable[[Floats, Floats], Factor]
 def makers(secondary_model: str, reference: float | None = None) -> dict[str, Maker]:
     """The kinds of condition that a secondary model has a formula for. Any other gets a log-polynomial."""
     cardinals: dict[str, Maker] = {TEMPERATURE: cardinal_factor, PH: ph_factor, WATER: water_factor}
-    return {
+    models: dict[str, dict[str, Maker]] = {
         "ratkowsky": cardinals | {TEMPERATURE: ratkowsky_factor, DOSE: halving_factor},
         "cardinal": cardinals,
         "gamma": cardinals | {DOSE: inhibitor_factor},
         "bigelow": {TEMPERATURE: partial(bigelow_factor, reference=reference)},
         "polynomial": {},
-    }[secondary_model]
+    }
+    return models[secondary_model]

@@ -7,7 +7,7 @@ import numpy as np
 
 from inoculum.common.arrays import Array, Flags, Floats, Integers
 from inoculum.engine.marquardt import Marquardt, covariance, normal_equations
-from inoculum.kinetics.primary import LN10, OUT_OF_REACH
+from inoculum.kinetics.primary import LN10, OUT_OF_REACH, Value
 from inoculum.kinetics.readings import NOISE_FLOOR, Readings, landmarks
 from inoculum.kinetics.shapes import Shape
 
@@ -124,7 +124,7 @@ def _starts(
         back = np.minimum(np.maximum(back, np.log(NOISE_FLOOR / 50)), guess.start)
     ahead = guess.end + sign * np.minimum(2.0 * change + 2.0, OUT_OF_REACH)
     log_delta = np.log(guess.wait + LN10 / guess.rate)
-    ranges = {
+    ranges: dict[str | None, tuple[Value, Value, Value]] = {
         "y0": (guess.start, back, middle),
         shape.end: (guess.end, middle + sign * 0.05 * change, ahead),
         shape.pace: (log_rate, log_rate - 5.0, log_rate + 3.0),

@@ -30,7 +30,9 @@ class Readings:
         """From rows sorted by curve and time, of which each curve has `count` from its `first` on."""
         place = np.arange(count.max())
         rows = first[:, None] + np.minimum(place, count[:, None] - 1)
-        return cls(time[rows], value[rows], side[rows], count, optical, 1.0 * (place < count[:, None]))
+        return cls(
+            time[rows], value[rows], side[rows], count, optical, (place < count[:, None]).astype(np.float64)
+        )
 
     def take(self, curves: Integers | slice) -> Self:
         rows = {name: getattr(self, name)[curves] for name in ("time", "value", "side", "count", "weight")}

@@ -78,7 +78,7 @@ def map_page(made: StorageMap) -> Page:
     if times.isna().all():
         verdict = Verdict(f"The limit of {made.limit:g} is never reached at any of these conditions.")
     else:
-        worst = made.table.loc[times.idxmin()]
+        worst = made.table.iloc[int(times.argmin())]
         where = " and ".join(f"{name} {_label(worst[name])}" for name in made.axes)
         longest = "never" if times.isna().any() else number(times.max()) + unit
         verdict = Verdict(

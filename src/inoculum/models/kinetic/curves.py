@@ -32,8 +32,7 @@ def train_curves(
     family: Family, courses: Courses, primary: str, secondary: str, reference: float | None = None
 ) -> Member:
     # Those who name a model want its parameters. `Kinetic` is fitted many times, for its predictions.
-    precision = 0.2 if isinstance(family, Kinetic) else 3e-4
-    fit = fit_jointly(courses, SHAPES[primary], secondary, reference, precision)
+    fit = fit_jointly(courses, SHAPES[primary], secondary, reference, quick=isinstance(family, Kinetic))
     names = {each.name.partition(" of ")[0] for each in fit.parameters}
     used = [title for name, title in _SECONDARIES.items() if name in names]
     rates = " and ".join(used) or ("a log-polynomial" if _has_conditions(courses.samples) else "")

@@ -78,10 +78,11 @@ class JointFit:
     def predict(self, raw: Any) -> dict[str, Any]:
         """The target, and the primary model's own parameters in natural logs."""
         shape, courses = self.shape, self.courses
-        rate, bend, start, end = (self.surface.value(self.point, raw, each) for each in range(4))
+        rate, bend, start, end = self.surface.values(self.point, raw)
         time = np.maximum(raw[:, [self.surface.encoding.time_column]], 0.0)
-        level = shape.after(rate * time, _from_log(bend), start, end)
-        own = {shape.rate: rate, shape.bend: _from_log(bend), "y0": start, shape.end: end}
+        bend = _from_log(bend)
+        level = shape.after(rate * time, bend, start, end)
+        own = {shape.rate: rate, shape.bend: bend, "y0": start, shape.end: end}
         output = np.exp(level) if courses.optical else level / courses.gain
         return {OUTPUT: output} | {name: value for name, value in own.items() if name}
 
@@ -96,9 +97,9 @@ def _rate_factor(courses: Courses) -> float:
 
 
 def fit_jointly(
-    courses: Courses, shape: Shape, secondary: str, reference: float | None, precision: float
+    courses: Courses, shape: Shape, secondary: str, reference: float | None, quick: bool
 ) -> JointFit:
-    """The search ends within `precision` standard errors of the best fit."""
+    """A `quick` search ends a fraction of a standard error short of the best fit."""
     samples, sign = courses.samples, shape.direction
     raw = samples.raw[samples.conditions[0]]
     start = courses.first_level(sign)
@@ -147,11 +148,12 @@ def fit_jointly(
         float(samples.scatter.sum()) * courses.gain**2,
     )
     guess = 0.003 * (float(np.var(courses.value)) or 1.0) * samples.count.sum() / len(raw)
-    first = descend(residuals, priors, guess, 15, 1e-2)
+    first = descend(residuals, priors, guess, 10 if quick else 20, 1e-2)
     variance = first.variance(count, scatter, guess)
     shared = _shared_variance(courses, first.residuals, variance)
+    steps, precision = (10, 0.3) if quick else (40, 3e-4)  # in standard errors
     tolerance = precision**2 * shared / (max(count, 1.0) * variance)
-    final = descend(residuals, revised(surface, first, shared, prune=True), shared, 40, tolerance)
+    final = descend(residuals, revised(surface, first, shared, prune=True), shared, steps, tolerance)
     describe = partial(_describe, shape, courses, surface)
     parameters = tabulate(final, final.variance(count, scatter, variance), describe, _units(courses))
     return JointFit(shape, courses, surface, final.point, parameters)

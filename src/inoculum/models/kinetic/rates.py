@@ -59,8 +59,8 @@ def _train(family: Family, samples: Samples, power: float, reference: float | No
     rates, raw, weight = reading.rate(samples.y), samples.raw, np.sqrt(samples.count)
     encoding = samples.encoding
     if not _recognised(name, samples):
-        first = encoding.inputs[0].model_copy(update={"name": "temperature"})
-        encoding = encoding.model_copy(update={"inputs": (first, *encoding.inputs[1:])})
+        renamed = encoding.inputs[0].model_copy(update={"name": "temperature"})
+        encoding = encoding.model_copy(update={"inputs": (renamed, *encoding.inputs[1:])})
     surface = Surface.over(encoding, raw, rates, makers(name, reference), [RATE])
     design, priors = surface.design(raw), surface.priors({RATE: (0.0, 30.0)})
     intercept = surface.intercept(RATE)
@@ -98,7 +98,7 @@ def _train(family: Family, samples: Samples, power: float, reference: float | No
     summary = f"{name.capitalize()} model, fitted to {'logs' if name == 'bigelow' else 'square roots'}"
     return family.member(
         samples,
-        lambda x: reading.written(surface.value(final.point, x, RATE)),
+        lambda x: reading.written(surface.values(final.point, x)[RATE]),
         summary,
         parameters=parameters,
     )

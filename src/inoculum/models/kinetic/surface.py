@@ -57,7 +57,7 @@ class Surface:
         cls, encoding: Encoding, raw: Floats, rates: Floats, makers: Mapping[str, Maker], used: Sequence[int]
     ) -> Self:
         """For the quantities `used`, given a row for each condition and a rough rate at each."""
-        factors, kinds, size = [], {}, 0
+        factors, kinds, size = [], dict[int, str](), 0
         for column, each in encoding.numeric.items():
             if column == encoding.time_column:
                 continue
@@ -100,20 +100,18 @@ class Surface:
             table[:4, own], table[4, own] = factor.priors.T, factor.start
         return Priors(*table)
 
-    def _features(self, raw: Any, terms: Sequence[int], reach: float) -> Any:
-        """Polynomials run wild far from the data, so the inputs are held within `reach` half-ranges."""
-        scaled = np.clip(self.encoding.scaled(raw), -reach, reach)
-        padded, one = np.hstack([scaled, scaled[:, :1] * 0.0 + 1.0]), self.encoding.width
-        left, right = np.array([(self.terms[each].left, self.terms[each].right) for each in terms]).T % (
-            one + 1
-        )
+    def _padded(self, raw: Any) -> Any:
+        scaled = self.encoding.scaled(raw)
+        return np.hstack([scaled, scaled[:, :1] * 0.0 + 1.0])
+
+    def _features(self, padded: Any, terms: Integers) -> Any:
+        pairs = np.array([(self.terms[each].left, self.terms[each].right) for each in terms])
+        left, right = pairs.T % (self.encoding.width + 1)
         return padded[:, left] * padded[:, right]
 
     def design(self, raw: Floats) -> Floats:
         """Parameters × conditions: each coefficient's term. A factor's rows are zero."""
-        design: Floats = (
-            self._features(raw, range(len(self.terms)), np.inf).T[self.term] * (self.term >= 0)[:, None]
-        )
+        design: Floats = self._features(self._padded(raw), self.term).T * (self.term >= 0)[:, None]
         return design
 
     def linearised(self, point: Floats, raw: Floats, design: Floats) -> tuple[Floats, Floats]:
@@ -132,18 +130,23 @@ class Surface:
         values[RATE] = rate
         return values, slopes
 
-    def value(self, point: Floats, raw: Any, quantity: int) -> Any:
-        """One quantity at any conditions. It can be traced, and is a plain number if no input affects it."""
-        own: Flags = (self.quantity == quantity) & (point != 0)
-        value: Any = float(point[own & (self.term == 0)].sum())
-        if (own := own & (self.term > 0)).any():
-            reach = 1.6 if quantity == RATE else 1.15
-            value = value + self._features(raw, self.term[own].tolist(), reach) @ point[own][:, None]
-        if quantity == RATE:
-            value = np.exp(value)
-            for column, parameters, factor in self.factors:
-                value = value * factor.curve(raw[:, [column]], *point[parameters])
-        return value
+    def values(self, point: Floats, raw: Any) -> list[Any]:
+        """The four quantities at any conditions. It can be traced; one that no input affects is a number."""
+        values, padded = [], self._padded(raw) if point[self.term > 0].any() else raw
+        # Polynomials run wild far from the data, so inputs are held within a few half-ranges of the middle.
+        for quantity, reach in enumerate((1.6, 1.15, 1.15, 1.15)):
+            own: Flags = (self.quantity == quantity) & (point != 0)
+            value: Any = float(point[own & (self.term == 0)].sum())
+            if (own := own & (self.term > 0)).any():
+                value = (
+                    value
+                    + self._features(np.clip(padded, -reach, reach), self.term[own]) @ point[own][:, None]
+                )
+            values.append(value)
+        values[RATE] = np.exp(values[RATE])
+        for column, parameters, factor in self.factors:
+            values[RATE] = values[RATE] * factor.curve(raw[:, [column]], *point[parameters])
+        return values
 
 
 def _falls(doses: Floats, rates: Floats) -> bool:

@@ -104,7 +104,7 @@ def _tabulate(plate: Plate, verdicts: Verdicts, named: Shape | None) -> pd.DataF
     shapes = [named] if named else [each for each in SHAPES.values() if each.direction in directions]
     shown = {name for each in shapes for name in each.parameters}
     shown |= set() if named else set(SHAPES["baranyi"].parameters)
-    columns: dict[str, Any] = {"status": verdicts.status, "model": np.where(model == "", None, model)}
+    columns: dict[str, Any] = {"status": verdicts.status, "model": [name or None for name in model]}
 
     def add(name: str, value: Floats, error: Floats) -> None:
         columns[name], columns[f"{name}_se"] = value, error

@@ -13,7 +13,7 @@ from inoculum.models.samples import distinct_rows
 from inoculum.tables.encoding import Encoding
 
 _NODES = 72
-_MOST_CONDITIONS = 240  # at which curves are drawn; more are pooled with their neighbours
+_MOST_CONDITIONS = 160  # at which curves are drawn; more are pooled with their neighbours
 _STEPS = 256  # at least, so that the time at a limit does not depend on how often conditions were logged
 _MOST_EXACT = 4000
 
@@ -58,7 +58,7 @@ class Follower:
     @cached_property
     def times(self) -> Floats:
         """Close together at first, since the fastest runs may be over in a hundredth of the longest."""
-        return self.longest * np.r_[np.linspace(0, 1, _NODES) ** 2.5, FURTHER]
+        return self.longest * np.concatenate([np.linspace(0, 1, _NODES) ** 2.5, FURTHER])
 
     @cached_property
     def _span(self) -> tuple[float, float]:

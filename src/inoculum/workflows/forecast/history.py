@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,24 +9,22 @@ import pandas as pd
 from inoculum.common.arrays import Flags, Floats
 from inoculum.common.errors import InputError, listed
 from inoculum.tables.columns import find_column, holds_numbers, labels, match_name, numbers, plain
-from inoculum.tables.encoding import Category, Encoding, Input
+from inoculum.tables.encoding import Encoding
 from inoculum.tables.roles import group_codes, guess_run
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import (
-    column_unit,
     convert_time,
-    header_unit,
     names_time,
     parse_time_unit,
     time_unit,
 )
-from inoculum.workflows.forecast.request import ForecastRequest, as_number, by_input
+from inoculum.workflows.forecast.conditions import read_conditions
+from inoculum.workflows.forecast.request import ForecastRequest, by_input
 
 _LONG_GAP = 8  # usual steps
 _STORE = re.compile(
     r"(store|silo|bin|site|room|lot|logger|sensor|location|shipment|pallet)s?( ?(id|no|name))?"
 )
-_DEGREES = re.compile(r"(?:^|[\s_(\[°]|deg)(c|f|k|celsius|fahrenheit|kelvin)[)\]]?$")
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,8 @@ class Store:
     rows: pd.DataFrame  # the history's own, in order
     time: Floats  # in the model's unit, since storage began
     raw: Floats
-    zero: pd.Timestamp | None  # the date at time 0
+    origin: float  # time 0 on the history's own clock, in the model's unit
+    zero: pd.Timestamp | None  # and as a date
     gaps: tuple[tuple[float, float], ...]
 
     def moment(self, time: float | None) -> str | None:
@@ -58,23 +56,12 @@ class History:
         return store.moment(time) or f"{time:.4g}{' ' + self.unit if self.unit else ''}"
 
 
-def fixed_value(each: Input, value: Any) -> Any:
-    return str(value) if isinstance(each, Category) else as_number(value, f"--set {each.name}")
-
-
-def only_value(each: Input) -> Any:
-    """The value of an input that never varied in training, and so need not be given."""
-    if isinstance(each, Category):
-        return each.levels[0] if len(each.levels) == 1 else None
-    return each.low if each.low == each.high else None
-
-
 def read_history(table: pd.DataFrame, encoding: Encoding, request: ForecastRequest) -> History:
     if table.empty:
         raise InputError("The history has no rows.")
     columns, notes = by_input(encoding, request.columns), list[str]()
     clock = _time_column(table, encoding, request.time or columns.get(encoding.time or ""), notes)
-    conditions, taken = _conditions(table, encoding, columns, by_input(encoding, request.fixed), notes)
+    conditions, taken = read_conditions(table, encoding, columns, by_input(encoding, request.fixed), notes)
     run = _store_column(table, encoding, request.run, clock, taken, notes)
     time, unit, per_own_unit = _times(table, encoding, clock, run, request.time_unit)
     notes += encoding.new_levels(conditions)
@@ -97,14 +84,18 @@ def read_history(table: pd.DataFrame, encoding: Encoding, request: ForecastReque
 
     names, longest = labels(table, run) if run else None, encoding.numeric[encoding.time_column or 0].high
     table = table.assign(
-        **{name: conditions[name].to_numpy() for name in conditions if name not in (*table, encoding.time)}
+        **{
+            str(name): conditions[name].to_numpy()
+            for name in conditions
+            if name not in (*table, encoding.time)
+        }
     )
     table.attrs["seconds"] = float(convert_time(1.0, unit, "s")) if unit else 0.0
-    stores = []
+    stores: list[Store] = []
     for rows in np.split(order, np.flatnonzero(np.diff(store[order])) + 1):
         own, name = time[rows], None if names is None else str(names[rows[0]])
         # Plain times count from the start of storage, as in `predict`, unless they cannot.
-        if request.start is not None or not 0 <= own[0] < longest / 2:
+        if request.start is not None or not 0 <= own[0] < longest:
             if own[0] != 0 and not stores:
                 notes.append("Storage is taken to begin at the first row, and times count from there.")
             own = own - own[0]
@@ -114,7 +105,9 @@ def read_history(table: pd.DataFrame, encoding: Encoding, request: ForecastReque
             )
         filled, read = _filled(raw[rows], encoding, name, notes)
         zero = table[clock].iloc[rows[0]] if table[clock].dtype.kind == "M" else None
-        stores.append(Store(name, table.iloc[rows], own, filled, zero, _gaps(own, read)))
+        stores.append(
+            Store(name, table.iloc[rows], own, filled, time[rows[0]] - own[0], zero, _gaps(own, read))
+        )
     return History(tuple(stores), run, unit, per_own_unit, tuple(notes))
 
 
@@ -154,55 +147,6 @@ def _times(
     return numbers(table, clock) * factor, unit, factor
 
 
-def _conditions(
-    table: pd.DataFrame, encoding: Encoding, columns: dict[str, str], fixed: dict[str, Any], notes: list[str]
-) -> tuple[pd.DataFrame, set[str]]:
-    """The model's inputs at time 0, and the history's columns that gave them."""
-    conditions, taken = pd.DataFrame({encoding.time: np.zeros(len(table))}), set()
-    for each in (each for each in encoding.inputs if each.name != encoding.time):
-        found = columns.get(each.name) or match_name(table.columns, each.name)
-        if each.name in fixed:
-            conditions[each.name] = fixed_value(each, fixed[each.name])
-            if found:
-                notes.append(f"--set {each.name} is used in place of the history's '{found}'.")
-        elif found:
-            taken.add(found := find_column(table, found))
-            values = (
-                labels(table, found)
-                if isinstance(each, Category)
-                else _in_degrees_of(each, table, found, notes)
-            )
-            conditions[each.name] = values
-        elif (value := only_value(each)) is not None:
-            conditions[each.name] = value
-        else:
-            raise InputError(
-                f"The history lacks the model's input '{each.name}'. Name its column with --column "
-                f"{each.name}=COLUMN, or hold it fixed with --set {each.name}=VALUE. "
-                f"It has {listed(table.columns, 20)}."
-            )
-    return conditions, taken
-
-
-def _in_degrees_of(each: Any, table: pd.DataFrame, column: str, notes: list[str]) -> Floats:
-    """The column's numbers, converted where it and the model's input state different temperature scales."""
-    values = numbers(table, column)
-    # Some loggers write the unit in a column of its own.
-    beside = match_name(table.columns, "unit")
-    stated = column_unit(table, column) or (str(table[beside].iloc[0]) if beside else column)
-    given, wanted = (
-        _DEGREES.search(plain(text)) for text in (stated, each.unit or header_unit(each.name) or each.name)
-    )
-    if not given or not (wanted or "temp" in plain(each.name)):
-        return values
-    old, new = given[1][0], wanted[1][0] if wanted else "k" if each.low > 200 else "c"
-    if old == new:
-        return values
-    notes.append(f"'{column}' is converted from °{old.upper()} to °{new.upper()}.")
-    steps, zeros = {"c": 1.0, "f": 1.8, "k": 1.0}, {"c": 0.0, "f": 32.0, "k": 273.15}
-    return (values - zeros[old]) / steps[old] * steps[new] + zeros[new]
-
-
 def _store_column(
     table: pd.DataFrame, encoding: Encoding, named: str | None, clock: str, taken: set[str], notes: list[str]
 ) -> str | None:
@@ -233,13 +177,13 @@ def _filled(raw: Floats, encoding: Encoding, store: str | None, notes: list[str]
                     f"'{each.name}' is blank in {count} row(s){where}: the reading before holds there."
                 )
         raw = pd.DataFrame(raw).ffill().bfill().to_numpy(copy=True)
-    return raw, ~blank.any(axis=1)
+    return raw, np.asarray(~blank.any(axis=1))
 
 
 def _gaps(time: Floats, whole: Flags) -> tuple[tuple[float, float], ...]:
     moments = np.unique(np.r_[time[0], time[whole], time[-1]])
     steps = np.diff(moments)
-    if len(steps) < 4:
+    if len(steps) < 3:
         return ()
     long = np.flatnonzero(steps > _LONG_GAP * np.median(steps))
     return tuple((float(moments[each]), float(moments[each + 1])) for each in long)

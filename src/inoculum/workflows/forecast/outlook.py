@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from inoculum.common.arrays import Flags, Floats
-from inoculum.common.errors import InputError, listed
+from inoculum.common.errors import InputError
 from inoculum.common.work import Work
 from inoculum.kinetics.carrying import first_passing
 from inoculum.models.file import StoredModel
@@ -223,7 +223,7 @@ def _time_of(when: Any, store: Store, history: History) -> float:
     """A date, or a time in the history's own numbers, on the forecast's clock."""
     try:
         if store.zero is None:
-            return float(when) * history.per_own_unit
+            return float(when) * history.per_own_unit - store.origin
         if isinstance(when, str) and not when.strip()[:5].endswith("-"):
             raise ValueError(when)
         date = pd.Timestamp(when).tz_localize(None) - store.zero.tz_localize(None)
@@ -271,10 +271,7 @@ def _warnings(follower: Follower, history: History, outlooks: list[Outlook]) -> 
         notes += found[:_MOST_NOTES] + [f"There are {len(found) - _MOST_NOTES} more {kind}."] * (
             len(found) > _MOST_NOTES
         )
-    if begun := [each.store.name or "the history" for each in outlooks if each.expected == 0]:
+    if any(each.expected == 0 for each in outlooks):
         target = follower.response.target
-        notes.append(
-            f"The limit is passed at the very start of {listed(begun)}. "
-            f"It is read in the units of '{target.name}'."
-        )
+        notes.append(f"The limit is passed at the very start. It is read in the units of '{target.name}'.")
     return notes

@@ -12,8 +12,8 @@ from inoculum.common.errors import InputError
 from inoculum.kinetics.carrying import first_passing
 from inoculum.models.file import StoredModel
 from inoculum.tables.encoding import Category, Input, Numeric
+from inoculum.workflows.forecast.conditions import fixed_value, only_value
 from inoculum.workflows.forecast.following import Follower
-from inoculum.workflows.forecast.history import fixed_value, only_value
 from inoculum.workflows.forecast.request import (
     ForecastRequest,
     as_number,

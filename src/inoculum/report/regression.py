@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from inoculum.models.regression import Regression, Response
+from inoculum.report.checks import check_blocks, effect_blocks
 from inoculum.report.explanation import explanation_blocks
 from inoculum.report.held_out import agreement, held_out_curves, league, metrics_table
 from inoculum.report.page import Block, Bullets, Page, Section, Table, Text, percent
+from inoculum.report.rivals import repeat_blocks, shuffled_blocks, with_shuffled
 from inoculum.report.verdict import verdict
 from inoculum.tables.encoding import Category, Encoding
 from inoculum.workflows.outcome import Evidence, FitResult
@@ -59,11 +61,15 @@ def _methods(result: FitResult, evidence: Evidence, training: str) -> Text:
     )
     return Text(
         f"{response.target.title} (scale: {response.target.scale}) was modelled on "
-        f"{', '.join(each.title for each in model.encoding.inputs)} from {response.training.count.sum():.0f} rows "
-        f"with {model.program.capitalize()} (model {model.model}, seed {model.seed}; data SHA-256 {model.data_hash[:12]}). "
+        f"{', '.join(each.title for each in model.encoding.inputs)} from "
+        f"{response.training.count.sum():.0f} rows "
+        f"with {model.program.capitalize()} (model {model.model}, seed {model.seed}; data SHA-256 "
+        f"{model.data_hash[:12]}). "
         "Numeric inputs were scaled to [−1, 1] and categories given an indicator for each level. "
-        f"The error was measured by holding out {_UNITS[validation.unit]}: {validation.groups} in {folds} fold(s). "
-        f"{training} The 90% intervals come from the held-out residuals, scaled by the members' disagreement, "
+        f"The error was measured by holding out {_UNITS[validation.unit]}: {validation.groups} in "
+        f"{folds} fold(s). "
+        f"{training} The 90% intervals come from the held-out residuals, scaled by the members' "
+        "disagreement, "
         f"the curve's steepness and the distance from the tested conditions; {interval}."
     )
 
@@ -77,18 +83,22 @@ NESTED = (
 def page(result: FitResult, extra: Sequence[Section] = (), training: str = NESTED) -> Page:
     """`extra` sections follow the evidence, and `training` tells the methods how the model was chosen."""
     study, sections = result.study, []
-    for evidence in result.evidence:
+    for evidence, checks in zip(result.evidence, result.checks, strict=True):
         response = evidence.response
         of = f": {response.target.name}" if len(result.evidence) > 1 else ""
         accuracy = [
             *agreement(evidence.held_out, response.target.title),
             metrics_table(response.validation.metrics),
+            *shuffled_blocks(evidence),
         ]
         sections += [
             Section(f"Predictions for held-out experiments{of}", held_out_curves(study, evidence)),
             Section(f"Accuracy{of}", accuracy),
             Section(f"Would a simpler model do?{of.replace(':', '', 1)}", league(evidence)),
+            Section(f"Other sizes and repeated fits{of}", repeat_blocks(evidence)),
+            Section(f"Main effects and ANOVA{of}", effect_blocks(checks.effects, response.target.title)),
             Section(f"What the model has learnt{of}", explanation_blocks(study, evidence)),
+            Section(f"Data checks{of}", check_blocks(checks, response.target.title)),
             Section(f"The saved model{of}", _members(response)),
         ]
     data: list[Block] = [inputs_table(study.encoding), *([Bullets(study.notes)] if study.notes else [])]
@@ -98,7 +108,7 @@ def page(result: FitResult, extra: Sequence[Section] = (), training: str = NESTE
     return Page(
         _title(result.model),
         " · ".join([*files, f"{len(study.table)} rows", *([] if study.encoding.series else [runs])]),
-        [verdict(each.response, each.standings) for each in result.evidence],
+        [with_shuffled(verdict(each.response, each.standings), each) for each in result.evidence],
         [*sections, *extra, Section("The data", data), Section("Methods", methods)],
     )
 

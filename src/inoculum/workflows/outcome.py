@@ -1,7 +1,8 @@
 """A regression model with the evidence for it: what `fit` and `search` both end in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from inoculum.models.member import Member
 from inoculum.models.regression import Interval, Regression, Response, Training, Validation
 from inoculum.models.samples import Samples, distinct_rows
 from inoculum.models.table import family_class
-from inoculum.scoring.metrics import censored_as_met, clearly_better, score
+from inoculum.scoring.metrics import Metrics, censored_as_met, clearly_better, score
 from inoculum.scoring.splits import Split
 from inoculum.tables.targets import Readings
 from inoculum.validation.intervals import fit_variance, group_quantile
 from inoculum.validation.regression import Contest, HeldOut, hold_out
+from inoculum.workflows.checks.data import Checks, check_data
 from inoculum.workflows.study import Study
 
 MOST_CURVES = 96
@@ -62,6 +64,9 @@ class Evidence:
     curves: pd.DataFrame
     standings: tuple[Standing, ...]
     failures: dict[str, str]
+    shuffled_r2: float | None = None
+    repeats: tuple[Metrics, ...] = ()  # of the same fit from other seeds
+    sizes: dict[str, Metrics | None] = field(default_factory=dict)  # of the deep networks that were tried
 
 
 @dataclass(frozen=True)
@@ -73,6 +78,13 @@ class FitResult:
     @property
     def notes(self) -> tuple[str, ...]:
         return self.study.notes
+
+    @cached_property
+    def checks(self) -> tuple[Checks, ...]:
+        pairs = zip(self.study.readings, self.evidence, strict=True)
+        return tuple(
+            check_data(self.study, readings, each.response, each.held_out) for readings, each in pairs
+        )
 
     def summary(self) -> dict[str, Any]:
         encoding = self.model.encoding
@@ -93,6 +105,15 @@ class FitResult:
             "families": {
                 each.response.target.name: {standing.family: standing.rmse for standing in each.standings}
                 for each in self.evidence
+            },
+            "checks": {
+                each.response.target.name: {
+                    "shuffled_r2": each.shuffled_r2,
+                    "repeats": [{"rmse": own.rmse, "r2": own.r2} for own in each.repeats],
+                    "sizes": {name: own and own.rmse for name, own in each.sizes.items()},
+                    **asdict(checks),
+                }
+                for each, checks in zip(self.evidence, self.checks, strict=True)
             },
         }
 

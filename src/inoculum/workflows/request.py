@@ -1,12 +1,27 @@
 """What the user asks of `fit` or `search`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from inoculum.common.errors import InputError, unknown
+from inoculum.models.family import with_settings
 
 VALIDATIONS = ("auto", "runs", "rows", "leave-one-out")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings that a regression takes whatever its family."""
+
+    transform: str | None = None
+    lags: Annotated[int, Field(ge=0, le=1000)] | None = None  # the furthest that a soft sensor looks back
+    repeats: Annotated[int, Field(ge=1, le=100)] = 1
+
+
+_OPTIONS = {each.name for each in fields(Options)}
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,15 @@ class FitRequest:
     time_unit: str | None = None
     tolerance: float | None = None
     settings: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def options(self) -> Options:
+        given = {name: value for name, value in self.settings.items() if name in _OPTIONS}
+        return with_settings(Options(), given, self.model)
+
+    @property
+    def family_settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.settings.items() if name not in _OPTIONS}
 
     def __post_init__(self) -> None:
         if bool(self.targets) == bool(self.states):

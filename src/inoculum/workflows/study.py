@@ -1,6 +1,6 @@
 """A table made ready for regression: roles, usable rows, and the unit that is held out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from inoculum.tables.roles import Roles, assign_roles, constant_within, exclude_
 from inoculum.tables.targets import Readings, describe_target, read_target
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import parse_time_unit
+from inoculum.workflows.lags import FURTHEST, helpful_lags
 from inoculum.workflows.request import FitRequest
 
 _SHORTEST_SERIES = 24
@@ -50,7 +51,8 @@ class Study:
             advice = " For a single curve, use `inoculum curves`." if self.encoding.time else ""
             raise InputError(
                 f"There are too few experiments to validate a model of '{readings.target.name}': "
-                f"{count} {self.unit}(s) with {len(rows)} rows. At least {max(fewest, count + 1)} are needed, "
+                f"{count} {self.unit}(s) with {len(rows)} rows. At least {max(fewest, count + 1)} are "
+                "needed, "
                 f"since some must be held out.{advice}"
             )
         return samples, rows, number
@@ -73,7 +75,8 @@ class Study:
     def _singly(self, group: Integers, strata: Array | None) -> list[Split]:
         if len(group) > _MOST_LEFT_OUT_SINGLY:
             raise InputError(
-                f"Leave-one-out is offered for up to {_MOST_LEFT_OUT_SINGLY} rows, and there are {len(group)}. "
+                f"Leave-one-out is offered for up to {_MOST_LEFT_OUT_SINGLY} rows, and there are "
+                f"{len(group)}. "
                 "Use --validation rows."
             )
         return [single_split(group, group == each, self.request.seed, strata)[0] for each in np.unique(group)]
@@ -84,9 +87,14 @@ def _is_series(table: pd.DataFrame, roles: Roles) -> bool:
     if not (roles.time and roles.inputs) or (roles.run and table[roles.run].nunique() > 1):
         return False
     time = table[roles.time].dropna()
+    dated, unrepeated = time.dtype.kind == "M", time.nunique() > 0.8 * len(time)
     moving = len(np.unique(group_codes(table, roles.inputs))) > len(table) / 4
-    ordered = time.dtype.kind == "M" or time.is_monotonic_increasing or time.is_monotonic_decreasing
-    return bool(moving and ordered and len(time) >= _SHORTEST_SERIES and time.nunique() > 0.8 * len(time))
+    if dated:
+        # A plant may be sampled twice a day, or run at a few set points.
+        logged = moving or (unrepeated and group_codes(table, roles.inputs).any())
+    else:
+        logged = moving and unrepeated and (time.is_monotonic_increasing or time.is_monotonic_decreasing)
+    return bool(logged and time.nunique() >= _SHORTEST_SERIES)
 
 
 def _encoding(table: pd.DataFrame, roles: Roles, declared_unit: str | None) -> Encoding:
@@ -106,7 +114,7 @@ def _encoding(table: pd.DataFrame, roles: Roles, declared_unit: str | None) -> E
     return encoding
 
 
-def _with_settings_repeated(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+def with_settings_repeated(table: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """A setting that is written once for a run holds for all its rows."""
     if not roles.run:
         return table
@@ -123,7 +131,10 @@ def _held_out_unit(
     """The unit's name, each row's group, and whether a safer unit was passed over."""
     if encoding.series and kind == "auto":
         return "period", time_blocks(encoding.times(table), 12), False
-    conditions = group_codes(table, roles.inputs)
+    # In order of their settings, which is how the report shows them.
+    conditions = np.zeros(len(table), np.int64)
+    if roles.inputs:
+        conditions = table.groupby(list(roles.inputs), dropna=False).ngroup().to_numpy(np.int64)
     if kind in ("rows", "leave-one-out"):
         related = roles.time is not None or conditions.max() + 1 < len(table)
         return "row", np.arange(len(table)), related
@@ -161,11 +172,50 @@ def _check_target(readings: Readings, encoding: Encoding, raw: Floats) -> None:
             raise InputError(f"'{each.name}' is a copy of the target '{name}'. Leave it out of --inputs.")
 
 
+def _with_lags(study: Study, whole: pd.DataFrame, kept: Flags) -> Study:
+    """Lags are chosen on the rows before the first held-out stretch, so no tested row has a say in them.
+
+    `whole` is the log with its unusable rows, whose inputs still count as earlier values.
+    """
+    encoding, furthest = study.encoding, study.request.options.lags
+    if study.unit != "period" or not encoding.numeric:
+        if furthest:
+            raise InputError("--lags is for one long log of numeric inputs, with a --time and no --run.")
+        return study
+    order = np.argsort(encoding.times(whole), kind="stable")
+    series, place = encoding.raw(whole)[order][:, list(encoding.numeric)], np.argsort(order)[kept]
+    blocks = [study.samples(each)[0].group for each in study.readings]
+    cut, chosen = min(each[forward_splits(each)[0].test].min() for each in blocks), set()
+    for readings in study.readings:
+        rows = np.flatnonzero((study.group < cut) & ~np.isnan(readings.values))
+        if len(rows := rows[np.argsort(place[rows])]):
+            chosen |= set(
+                helpful_lags(
+                    series, place[rows], readings.values[rows], FURTHEST if furthest is None else furthest
+                )
+            )
+    if not chosen:
+        return replace(
+            study, notes=(*study.notes, *["No earlier value of an input helped."] * (furthest != 0))
+        )
+    lagged = [
+        list(encoding.numeric.values())[column].model_copy(update={"lag": lag})
+        for column, lag in sorted(chosen)
+    ]
+    encoding = encoding.model_copy(update={"inputs": (*encoding.inputs, *lagged)})
+    raw = encoding.raw(whole)[kept]
+    note = (
+        f"Earlier values help, and are inputs too: {'; '.join(each.title for each in lagged)}. "
+        f"Give predict the {max(each.lag for each in lagged)} row(s) before those that you want."
+    )
+    return replace(study, encoding=encoding.fitted_to(raw), raw=raw, notes=(*study.notes, note))
+
+
 def prepare(table: pd.DataFrame, request: FitRequest) -> Study:
     notes = list(table.attrs.get("notes", ()))
     roles = assign_roles(table, request.targets, request.inputs, request.time, request.run)
     table, excluded = exclude_runs(table, roles.run, request.exclude)
-    table = _with_settings_repeated(table, roles)
+    table = with_settings_repeated(table, roles)
     encoding = _encoding(table, roles, request.time_unit)
     raw = encoding.raw(table)
     readings = [read_target(table, describe_target(table, name, request.scale)) for name in roles.targets]
@@ -180,7 +230,7 @@ def prepare(table: pd.DataFrame, request: FitRequest) -> Study:
             notes.append(f"{gaps} row(s) have no '{each.target.name}', and are left out of its model.")
     usable &= ~np.isnan([each.values for each in readings]).all(axis=0)
     readings = [Readings(each.target, each.values[usable], each.side[usable], ()) for each in readings]
-    table, raw = table[usable].reset_index(drop=True), raw[usable]
+    whole, table, raw = table, table[usable].reset_index(drop=True), raw[usable]
     for each in readings:
         _check_target(each, encoding, raw)
     encoding = encoding.fitted_to(raw)
@@ -197,7 +247,7 @@ def prepare(table: pd.DataFrame, request: FitRequest) -> Study:
             notes.append("Replicates of the held-out runs' conditions are held out with them.")
     used = table[[name for name in (*roles.targets, *roles.inputs, roles.time, roles.run) if name]]
     runs = _run_names(table, roles)
-    return Study(
+    study = Study(
         request,
         table,
         encoding,
@@ -211,3 +261,4 @@ def prepare(table: pd.DataFrame, request: FitRequest) -> Study:
         data_hash(used),
         tuple(notes),
     )
+    return _with_lags(study, whole, usable)

@@ -1,0 +1,70 @@
+"""Which earlier values of a plant log's inputs help to predict its target."""
+
+import numpy as np
+
+from inoculum.common.arrays import Floats, Integers
+
+FURTHEST = 48
+_MOST_CHOSEN = 12
+_MOST_ROWS = 2000
+_FALSE_ALARMS = 0.02  # the chance of taking a lag where none matters
+
+
+def _tamed(values: Floats) -> Floats:
+    """Standardised, with gaps at the centre and wild readings pulled in."""
+    centre = np.array(
+        [np.median(each[~np.isnan(each)]) if not np.isnan(each).all() else 0.0 for each in values.T]
+    )
+    filled = np.nan_to_num(values - centre)
+    typical = np.quantile(np.abs(filled), 0.9, axis=0)
+    tamed = np.where(typical > 0, np.clip(filled, -3 * typical, 3 * typical), filled)
+    return np.asarray(tamed / np.where(tamed.any(axis=0), tamed.std(axis=0) + 1e-300, 1.0))
+
+
+def _left(design: Floats, values: Floats, rows: slice = slice(None)) -> Floats:
+    """What least squares on `rows` of the design leaves of the values."""
+    own = design[rows]
+    return np.asarray(
+        values - design @ np.linalg.solve(own.T @ own + 1e-3 * np.eye(own.shape[1]), own.T @ values[rows])
+    )
+
+
+def helpful_lags(series: Floats, rows: Integers, y: Floats, furthest: int) -> list[tuple[int, int]]:
+    """(column, rows back) for the lags that explain more than chance would, and improve later predictions.
+
+    `series` has the inputs in order of time, and `y` has the target at its `rows`, which are in order too.
+    """
+    rows, y = rows[-_MOST_ROWS:], _tamed(y[-_MOST_ROWS:, None])[:, 0]
+    start, width = max(int(rows[0]) - furthest, 0), series.shape[1]
+    x, rows = _tamed(series[start : rows[-1] + 1]), rows - start
+    offered = [(column, lag) for lag in range(1, min(furthest, len(y) // 6) + 1) for column in range(width)]
+    if not offered or len(y) < 2 * width + 16 or not y.any():
+        return []
+    # Each input enters with its square too, where there are rows enough, so that a curved effect is seen.
+    powers = np.arange(1, 3 if len(y) > 8 * width else 2)
+    lagged = (
+        np.stack([x[np.maximum(rows - lag, 0), column] for column, lag in offered], axis=1)[:, :, None]
+        ** powers
+    )
+    base = np.column_stack([np.ones(len(y)), (x[rows][:, :, None] ** powers).reshape(len(y), -1)])
+    design, chosen = base, list[int]()
+    while len(chosen) < _MOST_CHOSEN and design.shape[1] < len(y) / 2:
+        # Slow drifts make unrelated series agree, so the residuals' memory is taken out of everything first.
+        residuals = _left(design, y)
+        memory = np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-300), 0, 1)
+        fresh, target, options = (
+            each[1:] - memory * each[:-1] for each in (design, y, lagged.reshape(len(y), -1))
+        )
+        residuals, options = _left(fresh, target), _left(fresh, options)
+        shares = (
+            (residuals @ options) ** 2 / (np.sum(options**2, axis=0) + 1e-2) / (residuals @ residuals + 1e-6)
+        )
+        evidence = -(len(y) - design.shape[1]) * np.log1p(-np.minimum(shares.max(), 1 - 1e-12))
+        best = int(shares.argmax()) // len(powers)
+        if best in chosen or evidence < 2 * np.log(len(shares) / _FALSE_ALARMS) - 3:
+            break
+        chosen.append(best)
+        design = np.column_stack([design, lagged[:, best]])
+    cut = 2 * len(y) // 3
+    errors = [np.abs(_left(each, y, slice(cut))[cut:]).mean() for each in (base, design)]
+    return sorted(offered[each] for each in chosen) if errors[1] < 0.98 * errors[0] else []

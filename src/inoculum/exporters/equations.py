@@ -1,5 +1,6 @@
 """A formula as the equations of a paper: a line for each scalar, and a line and a table for each layer."""
 
+import re
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -16,9 +17,9 @@ from inoculum.exporters.program import (
     simplified,
     statements,
 )
-from inoculum.models.formula import Formula
+from inoculum.models.formula import ELEMENTWISE, Formula
 
-_NARROWEST_LAYER = 2
+_MOST_TERMS = 10  # in a part of an equation; a longer part gets a line of its own
 _SHORT = 3  # a product of up to this many symbols is written where it is used
 
 
@@ -56,6 +57,22 @@ class Equations:
             self._write_layer(each) if self._is_layer(each) else self._write_scalars(each)
         for place in range(last.width):
             self.lines.append((self.symbol("y", place + 1), self._element(last, place)[0], 0))
+        self._drop_unused()
+
+    def _drop_unused(self) -> None:
+        """A formula works on whole matrices, so some of the scalars lead nowhere."""
+        scalar = re.compile(re.escape(self.symbol("z", 0)).replace("0", r"\d+"))
+        used, kept = set[str](), []
+        for left, right, units in reversed(self.lines):
+            if left in used or not scalar.fullmatch(left):
+                used.update(scalar.findall(right))
+                kept.append((left, right, units))
+        old = [left for left, _, _ in reversed(kept) if left in used]
+        new = {name: self.symbol("z", number) for number, name in enumerate(old, 1)}
+        self.lines = [
+            (new.get(left, left), scalar.sub(lambda found: new[found[0]], right), units)
+            for left, right, units in reversed(kept)
+        ]
 
     def symbol(self, letter: str, number: int, index: object = None) -> str:
         template = self.notation.symbol if index is None else self.notation.indexed
@@ -63,7 +80,7 @@ class Equations:
 
     def _is_layer(self, statement: Statement) -> bool:
         """Whether every column has the same equation, and that has weights or comes from a layer."""
-        if len(statement.parts) > 1 or statement.width < _NARROWEST_LAYER:
+        if len(statement.parts) > 1 or statement.width == 1:
             return False
         leaves, pending = [], [statement.parts[0]]
         while pending:
@@ -89,10 +106,11 @@ class Equations:
         self._scalars[statement.number] = []
         for place in range(statement.width):
             spelt = self._element(statement, place)
-            if not self._is_short(spelt[0]):
-                self.lines.append((self.symbol("z", next(self._named)), spelt[0], 0))
-                spelt = self.lines[-1][0], ATOM
-            self._scalars[statement.number].append(spelt)
+            self._scalars[statement.number].append(spelt if self._is_short(spelt[0]) else self._name(spelt))
+
+    def _name(self, spelt: Spelt) -> Spelt:
+        self.lines.append((self.symbol("z", next(self._named)), spelt[0], 0))
+        return self.lines[-1][0], ATOM
 
     def _is_short(self, text: str) -> bool:
         factors = text.split(f" {self.language.times} ")
@@ -100,8 +118,19 @@ class Equations:
         return plain and len(factors) <= _SHORT and (len(factors) == 1 or "." not in text)
 
     def _element(self, statement: Statement, place: int) -> Spelt:
-        part, place = element(statement, place)
-        return self.language.spell(part, partial(self._leaf, place))
+        return self._scalar(*element(statement, place))[0]
+
+    def _scalar(self, node: Node, place: int) -> tuple[Spelt, int]:
+        """With its count of terms, which is the same in every notation, so that the symbols are too."""
+        if node.op not in ELEMENTWISE:
+            spread = node.op in ("matmul", "distances", "sum") and node.args[0].number not in self.layers
+            return self._leaf(place, node), 2 * node.args[0].width if spread else 1
+        parts = [self._scalar(each, place) for each in node.args]
+        parts = [
+            (self._name(spelt), 1) if terms > _MOST_TERMS and not self._is_short(spelt[0]) else (spelt, terms)
+            for spelt, terms in parts
+        ]
+        return self.language.apply(node.op, *(spelt for spelt, _ in parts)), sum(terms for _, terms in parts)
 
     def _stored(self, number: int, place: int) -> Spelt:
         if number in self.layers:

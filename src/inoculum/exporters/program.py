@@ -119,6 +119,12 @@ SUM, PRODUCT, ATOM = range(3)
 _SIGNS = {"add": ("+", SUM), "subtract": ("-", SUM), "multiply": ("*", PRODUCT), "divide": ("/", PRODUCT)}
 
 
+class _Digits(str):
+    """A number's text, which remembers the number."""
+
+    value: float
+
+
 @dataclass(frozen=True)
 class Language:
     """`calls` are templates for the operations on each element, other than the four of arithmetic."""
@@ -131,17 +137,23 @@ class Language:
     scalar: bool = True  # whether a product with 0 may be written as 0
 
     def number(self, value: float) -> Spelt:
-        return self.digits(float(value) + 0.0), PRODUCT if value < 0 else ATOM
+        text = _Digits(self.digits(float(value) + 0.0))
+        text.value = float(value)
+        return text, PRODUCT if value < 0 else ATOM
 
     def within(self, spelt: Spelt, needed: int) -> str:
         return spelt[0] if spelt[1] >= needed else self.brackets.format(spelt[0])
 
     def apply(self, op: str, *arguments: Spelt) -> Spelt:
+        numbers = [text.value for text, _ in arguments if isinstance(text, _Digits)]
+        if len(numbers) == len(arguments):
+            with np.errstate(all="ignore"):
+                if np.isfinite(value := ELEMENTWISE[op][1](*numbers)):
+                    return self.number(value)
         if op in self.calls:
-            templates = self.calls[op]
             # A template asks with {a} and {b} for arguments that it does not bracket itself.
             tight = dict(zip("abc", (self.within(each, ATOM) for each in arguments), strict=False))
-            return templates.format(*(each[0] for each in arguments), **tight), ATOM
+            return self.calls[op].format(*(each[0] for each in arguments), **tight), ATOM
         (left, right), (sign, binding) = arguments, _SIGNS[op]
         zero, one = self.number(0), self.number(1)
         if self.scalar and op == "multiply" and zero in arguments:
@@ -151,10 +163,10 @@ class Language:
             return left if right == neutral else right
         if op == "multiply" and right == self.number(-1) and not left[0].startswith("-"):
             return f"-{self.within(left, PRODUCT)}", PRODUCT
-        if binding == SUM and right[1] == PRODUCT and right[0].startswith("-"):
-            sign, right = "-" if sign == "+" else "+", (right[0][1:], PRODUCT)
+        after = right[0] if op == "add" else self.within(right, binding + 1)
+        if binding == SUM and after.startswith("-"):
+            sign, after = "-" if sign == "+" else "+", after[1:]
         sign = self.times if sign == "*" else sign
-        after = self.within(right, binding + 1)
         return f"{self.within(left, binding)}{self.space}{sign}{self.space}{after}", binding
 
     def total(self, terms: list[Spelt]) -> Spelt:

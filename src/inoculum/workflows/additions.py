@@ -16,7 +16,7 @@ from inoculum.tables.columns import find_column, labels, match_name, plain
 from inoculum.tables.encoding import MOST_LEVELS, Category, Encoding, Input
 from inoculum.tables.roles import Roles, exclude_runs, group_codes
 from inoculum.tables.targets import read_target
-from inoculum.workflows.study import _with_settings_repeated
+from inoculum.workflows.study import with_settings_repeated
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def additions(
     run = match_name(table.columns, old.run) if old.run else None
     table, excluded = exclude_runs(table, run, exclude)
     names = tuple(find_column(table, each.name) for each in old.inputs if each.name != old.time)
-    table = _with_settings_repeated(table, Roles((), names, None, run))
+    table = with_settings_repeated(table, Roles((), names, None, run))
     readings = [read_target(table, each.target) for each in model.responses]
     notes += [*excluded, *(note for each in readings for note in each.notes)]
     usable = ~np.isnan(old.filled(old.raw(table)).sum(axis=1))

@@ -18,6 +18,8 @@ class ProcessRoles:
         The state that limits growth.
     oxygen
         The state that is dissolved oxygen, which aeration replaces.
+    kla
+        The oxygen transfer coefficient per unit time, if it was measured.
     feed
         The column of the feed's flow, in volume per unit time.
     feed_concentration
@@ -33,6 +35,7 @@ class ProcessRoles:
     biomass: list[str] | None = None
     substrate: str | None = None
     oxygen: str | None = None
+    kla: float | None = None
     feed: str | None = None
     feed_concentration: str | None = None
     volume: str | None = None

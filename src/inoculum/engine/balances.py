@@ -103,13 +103,14 @@ def _rates(work: _Work, out: Floats, first: int) -> None:
 @routine
 def _attempt(work: _Work, h: float, tolerance: float) -> float:
     """Step from `y` to `trial`, and give the first variant's error as a share of what is allowed."""
+    # The zero is computed, since a literal would have the rates compiled a second time.
     size, y, trial, stages, matrix, zero = (
         work.size,
         work.y,
         work.trial,
         work.stages,
         work.matrix,
-        np.int64(0),
+        0 * work.size,
     )
     for i in range(size):
         keep_rolled()

@@ -95,7 +95,7 @@ def train_lstm(
 ) -> Weights:
     """Least squares by Adam on all runs at once. Arrays are runs × rows × .., scaled to about 1.
 
-    `targets` is NaN in gaps and padding, where `inputs` must still be finite. A fit that diverges has NaN weights.
+    `targets` is NaN in gaps and padding, where `inputs` must still be finite.
     """
     known = ~np.isnan(targets)
     weight = known * (1.0 if weight is None else weight) / known.sum()

@@ -29,7 +29,7 @@ class Prior:
     spread: float = 0.1  # of the random start
 
 
-# layer(name, x, outputs, prior) is bias + weights·x, or the bias alone if x is None. A name's weights are shared.
+# layer(name, x, outputs, prior) is bias + weights·x, or the bias if x is None. One name, one set of weights.
 Layer = Callable[[str, Any, int, Prior], Any]
 Step = Callable[[Layer, Any, Any], Any]
 

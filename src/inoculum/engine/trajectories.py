@@ -9,13 +9,10 @@ import numpy as np
 
 from inoculum.common.arrays import Array, Floats, Integers
 from inoculum.engine import bfgs
-from inoculum.engine.activations import exp, log, tanh
 from inoculum.engine.jit import inlined, kernel, routine
 from inoculum.engine.lanes import (
     HALF,
     SUM,
-    Vector,
-    add_products,
     aligned,
     at,
     filled,
@@ -23,23 +20,12 @@ from inoculum.engine.lanes import (
     keep_rolled,
     load_half,
     maximum,
-    minimum,
     padded,
     store,
 )
 from inoculum.engine.layers import collect
+from inoculum.engine.playback import add_to, backward, forward
 from inoculum.engine.tape import (
-    ADD,
-    DENSE,
-    DIVIDE,
-    EXP,
-    LOG,
-    MAXIMUM,
-    MINIMUM,
-    MULTIPLY,
-    SUBTRACT,
-    TANH,
-    TOTAL,
     Tape,
 )
 
@@ -78,11 +64,6 @@ class _Problem(NamedTuple):
     sums: Array
 
 
-@inlined
-def _add(target: Array, place: int, amount: Vector) -> None:
-    store(target, place, load_half(target, place) + amount)
-
-
 @routine
 def _copy(target: Array, start: int, source: Array, source_start: int, count: int) -> None:
     for i in range(0, count * HALF, HALF):
@@ -91,104 +72,11 @@ def _copy(target: Array, start: int, source: Array, source_start: int, count: in
 
 
 @routine
-def _forward(code: Integers, values: Array, weights: Array) -> None:
-    for line in range(0, len(code), 7):
-        operation, out, count = at(code, line), at(code, line + 1) * HALF, at(code, line + 2)
-        a, a_span, b, b_span = at(code, line + 3), at(code, line + 4), at(code, line + 5), at(code, line + 6)
-        for i in range(count):
-            keep_rolled()
-            if operation >= TOTAL:
-                first = b + i * (a_span + 1)
-                z = odd = filled(load_half(values, 0), 0.0)
-                if operation == DENSE:
-                    z += at(weights, first)
-                    for j in range(1, a_span, 2):
-                        keep_rolled()
-                        z += at(weights, first + j) * load_half(values, (a + j - 1) * HALF)
-                        odd += at(weights, first + j + 1) * load_half(values, (a + j) * HALF)
-                    if a_span % 2:
-                        z += at(weights, first + a_span) * load_half(values, (a + a_span - 1) * HALF)
-                else:
-                    for j in range(a_span):
-                        keep_rolled()
-                        z += load_half(values, (a + j) * HALF)
-                store(values, out + i * HALF, z + odd)
-                continue
-            x, y = load_half(values, (a + i * a_span) * HALF), load_half(values, (b + i * b_span) * HALF)
-            if operation == MULTIPLY:
-                x = x * y
-            elif operation == ADD:
-                x = x + y
-            elif operation == SUBTRACT:
-                x = x - y
-            elif operation == DIVIDE:
-                x = x / y
-            elif operation == MAXIMUM:
-                x = maximum(x, y)
-            elif operation == MINIMUM:
-                x = minimum(x, y)
-            elif operation == EXP:
-                x = exp(x)
-            elif operation == LOG:
-                x = log(x)
-            elif operation == TANH:
-                x = tanh(x)
-            store(values, out + i * HALF, x)
-
-
-@routine
-def _backward(code: Integers, values: Array, adjoints: Array, weights: Array, sums: Array) -> None:
-    """Pass each result's adjoint on to its operands, and leave zero in its place."""
-    for line in range(len(code) - 7, -1, -7):
-        operation, out, count = at(code, line), at(code, line + 1) * HALF, at(code, line + 2)
-        a, a_span, b, b_span = at(code, line + 3), at(code, line + 4), at(code, line + 5), at(code, line + 6)
-        for i in range(count):
-            keep_rolled()
-            g = load_half(adjoints, out + i * HALF)
-            store(adjoints, out + i * HALF, filled(g, 0.0))
-            if operation == DENSE:
-                first = b + i * (a_span + 1)
-                add_products(sums, first * SUM, g, 1.0)
-                for j in range(a_span):
-                    keep_rolled()
-                    add_products(sums, (first + 1 + j) * SUM, g, load_half(values, (a + j) * HALF))
-                    _add(adjoints, (a + j) * HALF, g * at(weights, first + 1 + j))
-                continue
-            if operation == TOTAL:
-                for j in range(a_span):
-                    keep_rolled()
-                    _add(adjoints, (a + j) * HALF, g)
-                continue
-            left, right = (a + i * a_span) * HALF, (b + i * b_span) * HALF
-            x, y, z = load_half(values, left), load_half(values, right), load_half(values, out + i * HALF)
-            to_left, to_right = g, g
-            if operation == MULTIPLY:
-                to_left, to_right = g * y, g * x
-            elif operation == SUBTRACT:
-                to_right = 0.0 - g
-            elif operation == DIVIDE:
-                to_left = g / y
-                to_right = 0.0 - to_left * z
-            elif operation == MAXIMUM or operation == MINIMUM:  # noqa: SIM109
-                to_right = if_positive((y - x) * (1.0 if operation == MAXIMUM else -1.0), g, 0.0)
-                to_left = g - to_right
-            elif operation == EXP:
-                to_left = g * z
-            elif operation == LOG:
-                to_left = g / x
-            elif operation == TANH:
-                to_left = g - g * z * z
-            _add(adjoints, left, to_left)
-            if operation < EXP:
-                _add(adjoints, right, to_right)
-
-
-@routine
 def _step(problem: _Problem, node: int) -> None:
     states, drives = problem.states, problem.drives
-    _copy(problem.values, np.int64(0), problem.course, node * states * HALF, states)
+    _copy(problem.values, 0 * node, problem.course, node * states * HALF, states)
     _copy(problem.values, states * HALF, problem.drive, node * drives * HALF, drives)
-    _forward(problem.each_step, problem.values, problem.weights)
+    forward(problem.each_step, problem.values, problem.weights)
 
 
 @inlined
@@ -222,7 +110,7 @@ def _objective(problem: _Problem, offsets: Array, gradient: Array) -> float:
     )
     for i in range(0, len(offsets), HALF):
         store(weights, i, load_half(problem.mean, i) + load_half(offsets, i))
-    _forward(problem.once, values, weights)
+    forward(problem.once, values, weights)
     for block in range(len(problem.steps)):
         for node in range(block * problem.nodes, block * problem.nodes + problem.steps[block]):
             _step(problem, node)
@@ -236,14 +124,14 @@ def _objective(problem: _Problem, offsets: Array, gradient: Array) -> float:
             # Only the states were kept, so the step is taken again to get what lay between.
             _step(problem, node)
             _copy(adjoints, problem.result * HALF, problem.pull, (node + 1) * stride, problem.states)
-            _backward(problem.each_step, values, adjoints, weights, problem.sums)
+            backward(problem.each_step, values, adjoints, weights, problem.sums)
             for i in range(0, stride, HALF):
                 keep_rolled()
                 g = load_half(adjoints, i)
                 # The rounding drops adjoints so small that the processor would slow down on them.
-                _add(problem.pull, node * stride + i, if_positive(maximum(g, 0.0 - g) - 1e-18, g, 0.0 * g))
+                add_to(problem.pull, node * stride + i, if_positive(maximum(g, 0.0 - g) - 1e-18, g, 0.0 * g))
                 store(adjoints, i, filled(g, 0.0))
-    _backward(problem.once, values, adjoints, weights, problem.sums)
+    backward(problem.once, values, adjoints, weights, problem.sums)
     loss += collect(problem.sums, offsets, problem.decay, gradient)
     for i in range(len(gradient)):
         loss += 0.0 * gradient[i]  # a gradient that overflowed must spoil the trial too

@@ -14,7 +14,7 @@ TRUTH = {
     "yield": 0.42,
     "kLa": 60.0,
     "oxygen at saturation": 7.5,
-    "oxygen used per biomass grown": 75.0,
+    "oxygen used per biomass grown": 60.0,
 }
 COLOURS = {"pale": 0.92, "cream": 1.0, "yellow": 1.08}  # richer whey is yellower, and grows the yeast faster
 RUNS = ((36.0, "cream"), (40.0, "pale"), (42.0, "yellow"), (46.0, "cream"), (48.0, "pale"), (52.0, "yellow"))
@@ -51,7 +51,7 @@ def plan() -> pd.DataFrame:
 
 
 ROLES = {"states": STATES, "inputs": ["colour"], "time": "time_h", "run": "run"}
-BALANCE = {"biomass": "biomass", "substrate": "lactose", "oxygen": "oxygen"}
+BALANCE = {"biomass": "biomass", "substrate": "lactose", "oxygen": "oxygen", "kla": TRUTH["kLa"]}
 
 EXAMPLE = Example(
     "Simulated data: six batches of yeast on whey, with the whey's colour as a linguistic input.",

@@ -12,10 +12,12 @@ from inoculum.tables.encoding import Category
 _SCALES = [
     scale.split(",")
     for scale in (
-        "none,absent,very low,very weak,trace,faint,slight,low,weak,mild,medium,moderate,high,strong,very high,very strong",
+        "none,absent,very low,very weak,trace,faint,slight,"
+        "low,weak,mild,medium,moderate,high,strong,very high,very strong",
         "very poor,poor,fair,good,very good,excellent",
         "clear,slightly turbid,hazy,cloudy,turbid,very turbid,opaque",
-        "colourless,colorless,white,pale,light,cream,pale yellow,medium,yellow,dark yellow,amber,brown,dark,black",
+        "colourless,colorless,white,pale,light,cream,pale yellow,"
+        "medium,yellow,dark yellow,amber,brown,dark,black",
         "-,+/-,+,++,+++,++++",
     )
 ]
@@ -29,7 +31,7 @@ def ordered_terms(given: Sequence[str], words: Sequence[str]) -> dict[str, tuple
         terms = tuple(each.strip() for each in text.split(","))
         if len({plain(each) for each in terms} - {""}) < max(len(terms), 2):
             raise InputError(
-                f"--terms {option}: list two or more different terms in order, as in colour=pale,cream,yellow."
+                f"--terms {option}: list different terms in order, as in colour=pale,cream,yellow."
             )
         if (column := match_name(words, name)) is None:
             raise unknown("text input", name, words)

@@ -5,21 +5,22 @@ logistic units, then a weighted sum through a piece-wise linear function. With G
 fuzzy equalities, the best weights are those of weighted least squares.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from inoculum.common.arrays import Floats
 from inoculum.engine.streams import uniforms
+from inoculum.models.censored import one_sided
 from inoculum.models.family import Family
 from inoculum.models.linguistic import memberships, ordered_terms
 from inoculum.models.member import Member
 from inoculum.models.samples import Samples
+from inoculum.tables.roles import as_names
 
-SIZES = (3, 5, 8, 13, 21, 34)
+SIZES = (5, 8, 13, 21, 34, 55)
 RIDGES = 10.0 ** np.arange(-11, -1)
 HEADROOM = 1.25  # the output is flat beyond this multiple of the highest value in training
 
@@ -31,8 +32,8 @@ def random_layer(inputs: int, hidden: int, seed: int) -> Floats:
 
 def hidden_units(x: Any, layer: Floats) -> Any:
     """Logistic units of inputs on [0, 1], after a constant one. It can be traced."""
-    # Positive weights alone would saturate every unit once there are many inputs, so the sum is centred.
-    net = (x - 0.5) @ layer[1:] * (4.0 / np.sqrt(len(layer) - 1)) + 4.0 * (layer[0] - 0.5)
+    # Positive weights alone would saturate every unit once there are many inputs, so they are centred.
+    net = (x - 0.5) @ (layer[1:] - 0.5) * (10.0 / np.sqrt(len(layer) - 1)) + 4.0 * (layer[0] - 0.5)
     return np.hstack([x[:, :1] * 0.0 + 1.0, 0.5 * np.tanh(0.5 * net)])
 
 
@@ -51,29 +52,30 @@ def time_weights(elapsed: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class NeuroFuzzy(Family):
-    """With no `hidden`, the size is found in training. `terms` orders a text input: colour=pale,cream,yellow."""
+    """With no `hidden`, training finds the size. `terms` orders a text input: colour=pale,cream,yellow."""
 
     hidden: Annotated[int, Field(ge=1, le=1000)] | None = None
-    terms: tuple[str, ...] = ()
+    terms: Annotated[str, BeforeValidator(lambda given: ";".join(as_names(given)))] = ""
 
     def _inputs(self, samples: Samples, raw: Any) -> Any:
-        encoding, given = (
-            samples.encoding,
-            ordered_terms(self.terms, [each.name for _, each in samples.encoding.categories]),
-        )
+        encoding, options = samples.encoding, [each for each in self.terms.split(";") if each]
+        given = ordered_terms(options, [each.name for _, each in encoding.categories])
         parts = [(encoding.scaled(raw)[:, list(encoding.numeric)] + 1.0) * 0.5] if encoding.numeric else []
         parts += [
             raw[:, place] @ memberships(each, given.get(each.name)) for place, each in encoding.categories
         ]
         return np.hstack(parts)
 
-    def _fits(self, units: Floats, y: Floats, weight: Floats) -> Iterator[tuple[float, Floats]]:
-        """Each size's and ridge's weights, with the error that they would have on a row left out."""
-        for size in [self.hidden] if self.hidden else SIZES:
+    def _choose(self, units: Floats, y: Floats, weight: Floats) -> tuple[int, int]:
+        """The size and the ridge with the least error on a row left out."""
+        sizes, errors = [self.hidden] if self.hidden else SIZES, []
+        for size in sizes:
             weights, leverage = solutions(units[:, : 1 + size], y, weight)
-            # Rows of one run are alike, so leverage is counted for more than it would be in independent rows.
+            # Rows of one run are alike, so leverage counts for more than it would in independent rows.
             misses = (units[:, : 1 + size] @ weights - y)[..., 0] / np.maximum(1 - leverage, 1e-9) ** 1.5
-            yield from zip(misses**2 @ weight, weights, strict=True)
+            errors.append(misses**2 @ weight)
+        place, ridge = divmod(int(np.argmin(errors)), len(RIDGES))
+        return sizes[place], ridge
 
     def train(self, samples: Samples, seed: int, start: Member | None = None) -> Member:
         x, time = self._inputs(samples, samples.raw), samples.encoding.time_column
@@ -82,10 +84,15 @@ class NeuroFuzzy(Family):
         room = (HEADROOM - 1) * np.ptp(samples.y)
         low, high, middle = samples.y.min() - room, samples.y.max() + room, samples.centre
         y = (samples.y[:, None] - middle) / (high - low or 1.0)
-        output = min(self._fits(hidden_units(x, layer), y, weight), key=lambda fit: fit[0])[1]
+        size, ridge = self._choose(hidden_units(x, layer), y, weight)
+        layer = layer[:, :size]
+        units = hidden_units(x, layer)
+        output = one_sided(
+            lambda own: solutions(units, y, own)[0][ridge, :, 0], units, y[:, 0], weight, samples.side
+        )
 
         def predict(raw: Any) -> Any:
-            units = hidden_units(self._inputs(samples, raw), layer[:, : len(output) - 1])
+            units = hidden_units(self._inputs(samples, raw), layer)
             return np.clip(units @ (output * (high - low)) + middle, low, high)
 
-        return self.member(samples, predict, f"neuro-fuzzy network with {len(output) - 1} hidden units")
+        return self.member(samples, predict, f"neuro-fuzzy network with {size} hidden units")

@@ -6,7 +6,8 @@ from inoculum.models.process.family import FAMILIES, Dynamics
 from inoculum.models.process.record import Process
 from inoculum.report.page import Block, Bullets, Page, Section, Table, Text, Verdict, number, percent
 from inoculum.report.process_charts import interaction_chart, rate_charts, run_charts
-from inoculum.workflows.process import ProcessResult, Standing
+from inoculum.workflows.process import ProcessResult
+from inoculum.workflows.process_evidence import Standing
 from inoculum.workflows.process_rates import specific_rates
 
 _TITLES = {name: each.title for name, each in FAMILIES.items()} | {
@@ -37,7 +38,8 @@ def _verdict(model: Process, standings: dict[str, Standing]) -> Verdict:
     errors = ", ".join(f"{number(own.metrics.rmse, 2)} in {state.name}" for state, own in shown)
     headline = f"Expect errors of about {errors} on a new {model.unit}."
     sentences = [
-        f"Those are RMSEs on {model.groups} held-out {model.unit}(s), each simulated freely from its first values "
+        f"Those are RMSEs on {model.groups} held-out {model.unit}(s), each simulated "
+        "freely from its first values "
         "by a model that had no sight of it."
     ]
     r2 = float(np.median([each.metrics.r2 or 0.0 for each in model.states]))
@@ -56,7 +58,8 @@ def _verdict(model: Process, standings: dict[str, Standing]) -> Verdict:
         sentences.append("It beats the mean course of the training runs.")
     else:
         sentences.append(
-            "It does not clearly beat the mean course of the training runs, which may be too few or too alike."
+            "It does not clearly beat the mean course of the training runs, which may be too "
+            "few or too alike."
         )
     if any(each.interval.approximate for each in model.states):
         sentences.append("With under nine held-out runs, the 90% intervals are approximate.")
@@ -73,7 +76,8 @@ def _errors(model: Process) -> Table:
     return Table(
         ("State", "RMSE", "R²", "MAE", "RMSE of the mean course", "RMSE one step ahead"),
         rows,
-        "Held out, and running freely. One step ahead starts anew from every sample, and so flatters a model.",
+        "Held out, and running freely. One step ahead starts anew from every sample, and "
+        "so flatters a model.",
     )
 
 
@@ -117,14 +121,17 @@ def _adequacy(standings: dict[str, Standing]) -> list[Block]:
         Table(
             ("State", "Model", "R²", "Critical R²", "F_E", "Critical F_E", "S_L"),
             rows,
-            "Held out and running freely; critical values at 5%. R² is the squared correlation, and should pass its "
-            "critical value. F_E is the model's variance over the data's, and should lie between 1 / critical and "
+            "Held out and running freely; critical values at 5%. "
+            "R² is the squared correlation, and should pass its "
+            "critical value. F_E is the model's variance over the data's, and should lie "
+            "between 1 / critical and "
             "critical. S_L is the relative error, which readings near zero inflate.",
         ),
         Table(
             ("Model", "λ", "Critical λ"),
             [(_TITLES[name], *each.joint_bias) for name, each in compared.items()],
-            "λ tests for bias in all states at once. Small is good: below its critical value, no bias is shown. "
+            "λ tests for bias in all states at once. "
+            "Small is good: below its critical value, no bias is shown. "
             "These tests take the rows as independent, which the rows of one run are not.",
         ),
     ]
@@ -143,10 +150,17 @@ def _constants(model: Process, member: Dynamics) -> list[Block]:
         for each in member.parameters
     ]
     caption = (
-        f"{member.summary}, fitted to all runs. Terms that the data do not show are left out, and the standard "
+        f"{member.summary}, fitted to all runs. "
+        "Terms that the data do not show are left out, and the standard "
         "errors hold only if the model's form is right."
     )
     return [Table(("Constant", "Value", "Standard error", "Unit"), rows, caption)]
+
+
+def _misfit(standings: dict[str, Standing]) -> list[Block]:
+    if standings["mass-balance"].error < min(1.5 * standings["model"].error, 0.5):
+        return []
+    return [Text("These balances predict new runs poorly, so their constants may mean little.", "warning")]
 
 
 def _rates(result: ProcessResult) -> list[Block]:
@@ -156,7 +170,7 @@ def _rates(result: ProcessResult) -> list[Block]:
     note += (
         "Yields are per unit of substrate used."
         if rates.corrected
-        else "These are net rates: give --volume and --feed-concentration to allow for the feed, and to get yields."
+        else "These are net rates. To allow for the feed, give --volume and --feed-concentration."
     )
     return [
         Text(note, "quiet"),
@@ -193,7 +207,7 @@ def page(result: ProcessResult) -> Page:
         Section("Errors", [_errors(model)]),
         Section("Against other models", _league(result)),
         Section("Network against mass balance", _adequacy(result.standings)),
-        Section("Mass balance", _constants(model, balance) if balance else []),
+        Section("Mass balance", [*_misfit(result.standings), *_constants(model, balance)] if balance else []),
         Section(
             "Who helps or hinders whom",
             [interaction_chart(effects, top)] if effects is not None and len(effects) > 1 else [],

@@ -113,6 +113,6 @@ def interaction_chart(effects: pd.DataFrame, top: dict[str, float]) -> Chart:
         charts.figure(
             [heat], "effect of", "on", max(340, 130 + 19 * len(shown)), axes["x_axis"], axes["y_axis"]
         ),
-        "From the Lotka-Volterra model: the change in each row's growth rate when the column is at its highest. "
+        "By Lotka-Volterra: the change in each row's growth rate when the column is at its highest. "
         "These are associations in the runs that were done, and a species may act through another.",
     )

@@ -14,7 +14,8 @@ def _sentence(reached: Reached, unit: str, named: bool) -> str:
         chance = "" if reached.early is None else f", though it may from {number(reached.early)}{unit}"
         return f"{subject} does not reach {reached.value:g} within the plan{chance}."
     late = "beyond the plan" if reached.late is None else number(reached.late)
-    return f"{subject} reaches {reached.value:g} at {number(reached.time)}{unit} (90% band: {number(reached.early)} to {late})."
+    band = f"90% band: {number(reached.early)} to {late}"
+    return f"{subject} reaches {reached.value:g} at {number(reached.time)}{unit} ({band})."
 
 
 def page(found: Simulation) -> Page:

@@ -39,7 +39,7 @@ class Contest:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Arrays of runs × rows × states, NaN for runs never held out. `value` has a curve's points after the rows."""
+    """Runs × rows × states, NaN for runs never held out. `value` has a curve's points after the rows."""
 
     value: Floats
     doubts: Floats
@@ -51,8 +51,8 @@ def contest_for(model: str, settings: Mapping[str, Any], vessel: Vessel) -> Cont
     if model == "auto":
         if settings:
             raise InputError(
-                f"--{next(iter(settings)).replace('_', '-')} is no option of the auto model, which chooses its own "
-                "settings. Check its spelling, or name the family that it belongs to with --model."
+                f"--{next(iter(settings)).replace('_', '-')} is no option of the auto model. "
+                "Check its spelling, or name the family that it belongs to with --model."
             )
         own = [
             pair
@@ -161,7 +161,7 @@ def mean_course(runs: Runs, splits: Sequence[Split]) -> Floats:
     """The yardstick: at each time, the mean of the training runs, whatever their starts and inputs."""
     found = np.full(runs.states.shape, np.nan)
     for split in splits:
-        for state in range(found.shape[2]):
+        for state in range(runs.start.shape[1]):
             known = ~np.isnan(runs.states[..., state]) & split.train[:, None]
             trained = np.flatnonzero(known.any(axis=1))
             courses = (

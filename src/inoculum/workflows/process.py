@@ -1,4 +1,4 @@
-"""`fit --states`: validate a process model on whole runs that it has not seen, then refit it on all of them."""
+"""`fit --states`: validate a process model on runs that it has not seen, then refit it on all of them."""
 
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -12,12 +12,8 @@ from inoculum.common.errors import InputError
 from inoculum.common.work import Work
 from inoculum.models.process.courses import even_times
 from inoculum.models.process.family import Dynamics, ProcessFamily
-from inoculum.models.process.record import Process, StateValidation, absent_species, band
-from inoculum.models.process.vessel import Vessel, describe, spreads
-from inoculum.models.regression import Interval
-from inoculum.scoring.adequacy import Adequacy, adequacy, joint_bias
-from inoculum.scoring.metrics import censored_as_met, clearly_better, score
-from inoculum.validation.intervals import fit_variance, group_quantile
+from inoculum.models.process.record import Process, absent_species, band
+from inoculum.models.process.vessel import Vessel, describe
 from inoculum.validation.process import (
     CURVE_POINTS,
     Contest,
@@ -25,25 +21,13 @@ from inoculum.validation.process import (
     contest_for,
     hold_out,
     mean_course,
-    scaled_misses,
     train,
 )
+from inoculum.workflows.process_evidence import Standing, standing_of, validate_states
 from inoculum.workflows.process_study import ROLE_OPTIONS, ProcessStudy, prepare
 from inoculum.workflows.request import FitRequest
 
 _DESCRIBED = ("mass-balance", "lotka-volterra")  # their constants are worth showing, in the blend or not
-
-
-@dataclass(frozen=True)
-class Standing:
-    """A family on the held-out runs. Errors are the mean over the states of RMSE / SD."""
-
-    error: float
-    one_step_error: float | None
-    share: float
-    beaten: bool  # whether the model is clearly better
-    adequacy: dict[str, Adequacy]
-    joint_bias: tuple[float | None, float | None]
 
 
 @dataclass(frozen=True)
@@ -127,69 +111,6 @@ def _role_notes(study: ProcessStudy, vessel: Vessel) -> list[str]:
     )
 
 
-def _pairs(study: ProcessStudy, predicted: Floats) -> tuple[Floats, Floats]:
-    """The table's own scored readings and their predictions, as rows × states with NaN elsewhere."""
-    data = study.data
-    predicted = predicted[data.run, data.slot]
-    scored = data.runs.scored[data.run, data.slot] & ~np.isnan(predicted + data.measured)
-    observed = np.where(scored, data.measured, np.nan)
-    return observed + study.setup.floors, censored_as_met(observed, predicted, data.side) + study.setup.floors
-
-
-def _rmse(study: ProcessStudy, predicted: Floats) -> Floats:
-    observed, met = _pairs(study, predicted)
-    return np.asarray(np.sqrt(np.nanmean((observed - met) ** 2, axis=0)))
-
-
-def _standing(
-    study: ProcessStudy, vessel: Vessel, model: HeldOut, value: Floats, ahead: Floats | None, share: float
-) -> Standing:
-    runs, (observed, met) = study.data.runs, _pairs(study, value)
-    spread, known = np.nanstd(observed, axis=0), ~np.isnan(observed)
-    spread = np.where(spread > 0, spread, vessel.top)
-    own, rival = (
-        np.nansum(scaled_misses(runs, spreads(vessel, runs, 0.5), each) ** 2, axis=(1, 2))
-        for each in (model.value, value)
-    )
-    tested = np.flatnonzero(~np.isnan(value[:, 0, 0]))
-    states = [] if vessel.is_community else enumerate(vessel.names)
-    return Standing(
-        float(np.mean(_rmse(study, value) / spread)),
-        None if ahead is None else float(np.mean(_rmse(study, ahead) / spread)),
-        share,
-        clearly_better(own[tested], rival[tested], tested),
-        {
-            name: adequacy(observed[known[:, state], state], met[known[:, state], state])
-            for state, name in states
-        },
-        joint_bias(observed - met),
-    )
-
-
-def _validations(study: ProcessStudy, vessel: Vessel, held: HeldOut, mean: Floats) -> list[StateValidation]:
-    data, (observed, met), found = study.data, _pairs(study, held.value), []
-    if untested := np.array(vessel.names)[np.isnan(observed).all(axis=0)].tolist():
-        raise InputError(
-            f"No held-out run has a second value of '{untested[0]}' to score. Hold out other runs."
-        )
-    present = ~absent_species(vessel, data.runs.start)[data.run]
-    for state, (ahead, plain) in enumerate(zip(_rmse(study, held.one_step), _rmse(study, mean), strict=True)):
-        rows = ~np.isnan(observed[:, state])
-        metrics = score(observed[rows, state], met[rows, state], study.request.tolerance)
-        # An absent species is predicted without fail, which says nothing of the error where it is present.
-        rows &= present[:, state] | ~(rows & present[:, state]).any()
-        misses, doubts = (observed - met)[rows, state], held.doubts[data.run[rows], data.slot[rows], state]
-        variances = fit_variance(misses, doubts, data.run[rows])
-        multiplier, approximate = group_quantile(
-            misses / np.sqrt(doubts @ variances + 1e-300), data.run[rows]
-        )
-        interval = Interval(variances=variances, multiplier=multiplier, approximate=approximate)
-        found.append(
-            StateValidation(metrics=metrics, one_step_rmse=ahead, mean_rmse=plain, interval=interval)
-        )
-    return found
-
-
 def _attempt(study: ProcessStudy, candidate: ProcessFamily) -> Dynamics | str:
     try:
         return train(study.data.runs, study.roles, study.request.seed, candidate)
@@ -230,7 +151,7 @@ def fit_process(table: pd.DataFrame, request: FitRequest, work: Work) -> Process
     held, families, failures = hold_out(runs, study.roles, study.splits, contest, request.seed, work)
     members, described = _refit(study, contest, held.weights, families, work)
     mean = mean_course(runs, study.splits)
-    states, standing = _validations(study, vessel, held, mean), partial(_standing, study, vessel, held)
+    states, standing = validate_states(study, vessel, held, mean), partial(standing_of, study, vessel, held)
     standings = {"model": standing(held.value, held.one_step, 1.0), "mean": standing(mean, None, 0.0)}
     for name, own in families.items():
         standings[name] = standing(

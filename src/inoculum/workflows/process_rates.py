@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 
 from inoculum.common.arrays import Floats
-from inoculum.models.process.courses import even_times
 from inoculum.models.process.record import Process
 from inoculum.models.process.runs import CONCENTRATION, DILUTION, FEED, VOLUME
 from inoculum.models.process.setup import Arranged
 
-_POINTS = 121
 _MOST_RUNS = 200
 
 
@@ -28,8 +26,12 @@ def specific_rates(model: Process, data: Arranged) -> Rates | None:
     vessel, runs = model.vessel, data.runs.take(np.arange(min(len(data.runs), _MOST_RUNS)))
     if not vessel.organisms:
         return None
-    edges = even_times(runs, _POINTS)
+    # A network's course is straight between its own steps, so any other spacing would add a ripple.
+    edges = np.minimum(
+        runs.time[:, :1] + vessel.step * np.arange(runs.steps(vessel.step) + 1), runs.time[:, -1:]
+    )
     times, lengths = (edges[:, 1:] + edges[:, :-1]) / 2, np.diff(edges)
+    lengths[lengths < 1e-6 * vessel.step] = np.nan
     course = model.band(runs, edges)[0] - model.setup.floors
     level = (course[:, 1:] + course[:, :-1]) / 2
     denser, rows = runs.at(times)
@@ -53,9 +55,9 @@ def specific_rates(model: Process, data: Arranged) -> Rates | None:
     by_run = {"Run": data.names[: len(runs)], "Highest growth rate": np.fmax.reduce(grown * per_cell, axis=1)}
     if corrected and vessel.substrate is not None and not vessel.is_community:
         amounts = made * (lengths * (flows[..., VOLUME] if vessel.volume_known else 1.0))[..., None]
-        used = -amounts[..., vessel.substrate].sum(axis=1)
+        used = -np.nansum(amounts[..., vessel.substrate], axis=1)
         for each in (*vessel.organisms, *(each for each in others if each != vessel.substrate)):
-            by_run[f"Yield of {vessel.names[each]}"] = amounts[..., each].sum(axis=1) / np.where(
+            by_run[f"Yield of {vessel.names[each]}"] = np.nansum(amounts[..., each], axis=1) / np.where(
                 used > 0, used, np.nan
             )
     return Rates(times + data.origins[: len(runs), None], specific, pd.DataFrame(by_run), corrected)

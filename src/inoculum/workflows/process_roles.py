@@ -11,6 +11,7 @@ from inoculum.common.errors import InputError
 from inoculum.models.process.setup import Flows
 from inoculum.models.process.vessel import words
 from inoculum.tables.columns import find_column, holds_numbers, match_name, numbers
+from inoculum.tables.roles import constant_within
 from inoculum.tables.units import SECONDS, column_unit, known_time_unit
 
 _NO_FLOW = r"(?!.*(start|time|conc|total|ose\b|sugar|substrate|\bg l\b|\bair|gas|o2|temp|\bph\b|\bout))"
@@ -31,6 +32,13 @@ def flow_role(table: pd.DataFrame, name: str) -> str | None:
     if not holds_numbers(table, name) or (table[name] < 0).any() or not (table[name] > 0).any():
         return None
     return next((role for role, pattern in _HEADERS.items() if pattern.match(words(name))), None)
+
+
+def _switched_on(table: pd.DataFrame, name: str, run: str | None) -> bool:
+    """Whether an input behaves like a feed, whatever its header: off at times, and changing within a run."""
+    if not holds_numbers(table, name) or table[name].min() != 0 or table[name].max() == 0:
+        return False
+    return not (run and constant_within(table, name, run))
 
 
 def _units(table: pd.DataFrame, name: Any) -> tuple[float | None, str | None]:
@@ -68,7 +76,11 @@ def named_flows(table: pd.DataFrame, settings: Mapping[str, Any]) -> dict[str, A
 
 
 def describe_flows(
-    table: pd.DataFrame, named: Mapping[str, Any], inputs: Sequence[str], time_unit: str | None
+    table: pd.DataFrame,
+    named: Mapping[str, Any],
+    inputs: Sequence[str],
+    run: str | None,
+    time_unit: str | None,
 ) -> tuple[Flows, list[str]]:
     """The flows, and notes on what was taken from the headers. What is only guessed gets a fitted scale."""
     roles, notes = dict(named), []
@@ -77,6 +89,9 @@ def describe_flows(
         driven = role in ("feed", "dilution") and {"feed", "dilution"} & set(roles)
         if role and role not in roles and name not in roles.values() and not driven:
             roles[role] = name
+    switched = [name for name in inputs if name not in roles.values() and _switched_on(table, name, run)]
+    if len(switched) == 1 and not {"feed", "dilution"} & set(roles):
+        roles["feed"] = switched[0]
     if not {"feed", "dilution"} & set(roles):
         if option := next((each for each in ("feed_concentration", "volume") if each in named), None):
             notes.append(f"--{option.replace('_', '-')} has no effect without --feed or --dilution.")

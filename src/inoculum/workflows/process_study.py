@@ -29,7 +29,17 @@ from inoculum.tables.units import column_unit, parse_time_unit
 from inoculum.workflows.process_roles import describe_flows, flow_role, named_flows
 from inoculum.workflows.request import FitRequest
 
-ROLE_OPTIONS = ("biomass", "substrate", "oxygen", "feed", "feed_concentration", "volume", "dilution", "terms")
+ROLE_OPTIONS = (
+    "biomass",
+    "substrate",
+    "oxygen",
+    "kla",
+    "feed",
+    "feed_concentration",
+    "volume",
+    "dilution",
+    "terms",
+)
 _MOST_STATES = 200
 _STRETCHES, _SHORTEST_STRETCH = 8, 3
 
@@ -100,7 +110,11 @@ def _roles(setup: Setup, request: FitRequest) -> Roles:
         raise InputError(
             "A state has two roles. Name different ones for --biomass, --substrate and --oxygen."
         )
+    kla = pd.to_numeric(pd.Series([request.settings.get("kla")]), errors="coerce").iloc[0]
+    if "kla" in request.settings and not 0 < kla < np.inf:
+        raise InputError(f"--kla must be a number above 0, not {request.settings['kla']}.")
     return Roles(
+        kla=kla if kla > 0 else None,
         names=tuple(setup.names),
         organisms=tuple(organisms),
         substrate=others.get("substrate"),
@@ -178,15 +192,20 @@ def _setup(table: pd.DataFrame, columns: Columns, request: FitRequest) -> tuple[
     inputs = _inputs(table, columns, named, request.inputs is None)
     declared = parse_time_unit(request.time_unit) if request.time_unit else None
     times, unit = elapsed(table, time, columns.run, declared)
-    flows, notes = describe_flows(table, named, inputs, unit or declared)
-    clock = Numeric(name=time, unit=unit or declared, low=0.0, high=0.0, median=0.0)
+    flows, notes = describe_flows(table, named, inputs, columns.run, unit or declared)
+    clock = Numeric(name=time, unit=unit or declared, low=0.0, high=0.0, median=0.0, lag=0)
     encoding, terms = _encoding(table, inputs, request.settings.get("terms"), clock, columns.run)
     by_run = pd.Series(times).groupby(group_codes(table, as_names(columns.run)))
     firsts = by_run.transform("min").to_numpy()
     together = bool(np.ptp(by_run.min().dropna().to_numpy()) <= 0.25 * (by_run.max() - by_run.min()).median())
     origin, raw = float(np.nanmin(times)) if together else None, encoding.raw(table)
     raw[:, encoding.time_column or 0] -= firsts if origin is None else origin
-    taken = (flows.feed, flows.dilution, flows.concentration)
+    # An input that only behaves like a feed may be an inducer or a lamp, so it acts on the rates as well.
+    taken = [
+        name
+        for name in (flows.feed, flows.dilution, flows.concentration)
+        if isinstance(name, str) and (name in named.values() or flow_role(table, name))
+    ]
     setup = Setup(
         encoding=encoding.fitted_to(raw),
         states=tuple(_state(table, name) for name in columns.targets if name != flows.volume),

@@ -23,7 +23,7 @@ _SEARCH_POINTS = 400
 
 @dataclass(frozen=True)
 class Reached:
-    """When a state first passes a value: as predicted, and at the ends of its 90% band. None if not in the plan."""
+    """When the prediction and the ends of its 90% band first pass a value. None if not within the plan."""
 
     run: str
     state: str
@@ -83,7 +83,7 @@ def _reached(model: Process, plan: Arranged, ahead: Runs, goals: list[tuple[int,
     for run, name in enumerate(plan.names):
         for state, goal in goals:
             value, low, high = courses[:, run, :, state]
-            # The direction is that from the run's very start, so a goal that a restart has passed is met at once.
+            # The direction is from the run's very start, so a goal that a restart has passed is met at once.
             rising = goal >= plan.runs.start[run, state] + model.setup.states[state].floor
             # A substrate only nears zero, so a thousandth of its start counts as used up.
             level = goal if rising or goal else 1e-3 * plan.runs.start[run, state]

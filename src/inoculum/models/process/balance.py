@@ -46,7 +46,7 @@ class _Fit:
             runs.side[..., order][self.where],
         )
         floor = 0.1 * (runs.peak / vessel.top)[:, order] + 1e-3
-        self.weight = 1 / (self.measured + floor[self.where[0], self.where[2]])
+        self.floor = floor[self.where[0], self.where[2]]
         self.logged = np.array([each.start is not None for each in terms])
         self.origin = np.log([each.start or 1.0 for each in terms])
         bounds = np.array([(each.low, each.high) for each in terms]).T
@@ -67,7 +67,24 @@ class _Fit:
         if self.vessel.oxygen is not None:
             own = balances.SHARED + (state_order(self.vessel).index(self.vessel.oxygen) - 2) * balances.EACH
             values[own + balances.LIMITING] += balances.TRACE
+            values[[each.place for each in self.terms if each.over_kla]] *= values[own + balances.TRANSFER]
         return values
+
+    def misses(self, values: Floats, start: Floats) -> Floats:
+        """Measurements × variants. As logarithms, so that a far miss does not drown all the others."""
+        course = _integrate(self.vessel, self.runs, values, start, 1e-3)[self.where]
+        misses = np.log((course + self.floor[:, None]) / (self.measured + self.floor)[:, None])
+        return np.where(misses[:, :1] * self.side[:, None] > 0, 0.0, misses)
+
+    def first_point(self) -> Floats:
+        """The best of a coarse grid of growth rates and yields."""
+        need = next(place for place, each in enumerate(self.terms) if each.place == balances.NEED)
+        points = np.tile(self.origin[:, None], 3 * SUM)
+        points[0] += np.repeat([0.0, -0.5, 0.5], SUM)
+        points[need] += np.tile(np.log([1, 0.2, 0.5, 1.8, 3.2, 6, 12, 30]), 3)
+        grids = np.split(self.values(points), 3, axis=1)
+        losses = np.hstack([np.sum(self.misses(each, self.start[..., None]) ** 2, axis=0) for each in grids])
+        return np.asarray(np.r_[points[:, np.nan_to_num(losses, nan=np.inf).argmin()], np.zeros(self.shifts)])
 
     def equations(self, point: Floats, free: Flags) -> tuple[Floats, Floats, Floats]:
         """r'r, J'r and J'J. One variant moves a state's start in every run, since runs are independent."""
@@ -79,18 +96,13 @@ class _Fit:
             nudges = np.zeros((count + states, 1 + len(some)))
             nudges[some, 1 + np.arange(len(some))] = _NUDGE
             values = self.values(point[:count, None] + nudges[:count])
-            course = _integrate(
-                self.vessel, self.runs, values, start[..., None] * (1 + nudges[count:]), 1e-3
-            )[self.where]
-            slopes[:, some] = (course[:, 1:] - course[:, :1]) / _NUDGE
-        misses = course[:, 0] - self.measured
-        weight = np.where(misses * self.side > 0, 0.0, self.weight)
+            found = self.misses(values, start[..., None] * (1 + nudges[count:]))
+            misses, slopes[:, some] = found[:, 0], (found[:, 1:] - found[:, :1]) / _NUDGE
         jacobian = np.zeros((len(misses), count + self.shifts))
         jacobian[:, :count] = slopes[:, :count]
         if self.shifts:
             own = count + self.where[0][:, None] * states + np.arange(states)
             np.put_along_axis(jacobian, own, slopes[:, count:], axis=1)
-        jacobian, misses = jacobian * weight[:, None], misses * weight
         pull = np.r_[np.where(self.logged, self.pull, self.pull / 10), np.ones(self.shifts)] ** 2
         offset = point - np.r_[self.origin, np.zeros(self.shifts)]
         loss = np.array([misses @ misses + pull @ offset**2])
@@ -109,7 +121,7 @@ class _Fit:
 
     def doubt(self, search: Marquardt, free: Flags) -> Floats:
         """The covariance of the terms."""
-        count, inside = len(free), np.r_[free, np.ones(self.shifts, bool)]
+        count, inside = len(free), np.r_[free & (self.low < self.high), np.ones(self.shifts, bool)]
         variance = search.loss[0] / max(len(self.measured) - free.sum(), 1)
         return np.asarray(variance * covariance(search.curvature, inside[None])[0, :count, :count])
 
@@ -128,9 +140,41 @@ class _Fit:
             point, doubt = point - share * point[worst], doubt - np.outer(share, doubt[worst])
 
 
-def _parameter(term: Term, value: float, relative_error: float) -> Parameter:
-    shown = term.size * value**term.power
-    return Parameter(name=term.name, value=shown, error=abs(shown) * relative_error, unit=term.unit)
+def _fitted_terms(fit: _Fit) -> tuple[Marquardt, Flags]:
+    """The plain balances, then every term, and then only those terms that the data show."""
+    terms, shifts = fit.terms, np.zeros(fit.shifts)
+    plain = fit.solve(fit.first_point(), np.array([each.usual for each in terms]))
+    strayed = (plain.point[0, : len(terms)] - fit.origin)[fit.logged] * fit.pull
+    noise = np.sqrt(max(plain.loss[0] - strayed @ strayed, 1e-9) / len(fit.measured))
+    # The worse the fit, the less independent its residuals are, and the less they should count.
+    fit.pull = noise * (0.3 + 10 * noise)
+    # A lag of zero has no slope that the integrator can see.
+    lag, every = [0.01 * (each.place == balances.LAG) for each in terms], np.ones(len(terms), bool)
+    full = fit.solve(plain.point[0] + np.r_[lag, shifts], every)
+    kept = fit.pruned(full)
+    final = fit.solve(full.point[0], kept)
+    return (final, kept) if final.loss[0] <= 1.5 * full.loss[0] else (full, every)
+
+
+def _parameters(fit: _Fit, search: Marquardt, kept: Flags) -> list[Parameter]:
+    """In the user's units. Where the samples do not settle kLa, oxygen's uptake is given over it."""
+    point = search.point[0, : len(kept)]
+    kept = kept & (fit.logged | (point != 0))
+    values = np.where(fit.logged, np.exp(np.minimum(point, 50)), point)
+    doubts = np.sqrt(np.abs(fit.doubt(search, kept).diagonal()))
+    errors = doubts / np.where(fit.logged | ~kept, 1.0, np.abs(point))
+    transfer = next((place for place, each in enumerate(fit.terms) if each.name == "kLa"), 0)
+    settled, found = errors[transfer] < 0.25, []
+    for place in np.flatnonzero(kept).tolist():
+        term, error = fit.terms[place], errors[place]
+        name, unit, value = term.name, term.unit, term.size * values[place] ** term.power
+        if term.over_kla and settled:
+            value, error = value * values[transfer], np.hypot(error, errors[transfer])
+        elif term.over_kla:
+            name, unit, value = f"{name}, over kLa", None, value * fit.vessel.duration
+        if name != "kLa" or settled:
+            found.append(Parameter(name=name, value=value, error=abs(value) * error or None, unit=unit))
+    return found
 
 
 @dataclass(frozen=True)
@@ -158,39 +202,14 @@ class MassBalance(ProcessFamily):
         if len(vessel.names) > _MOST_STATES:
             raise FitError(f"a mass balance follows one organism and at most {_MOST_STATES} states")
         vessel = vessel.model_copy(update={"organisms": vessel.organisms[:1]})
-        terms = terms_of(vessel, runs, self.growth)
-        fit = _Fit(vessel, runs, terms)
+        fit = _Fit(vessel, runs, terms_of(vessel, runs, self.growth))
         with np.errstate(all="ignore"):
-            plain = fit.solve(
-                np.r_[fit.origin, np.zeros(fit.shifts)], np.array([each.usual for each in terms])
-            )
-            # The worse the fit, the less independent its residuals are, and the less they should count.
-            noise = np.sqrt(
-                max(
-                    plain.loss[0]
-                    - fit.pull**2 * np.sum((plain.point[0, : len(terms)] - fit.origin)[fit.logged] ** 2),
-                    1e-9,
-                )
-                / len(fit.measured)
-            )
-            fit.pull = noise * (0.3 + 10 * noise)
-            # A lag of zero has no slope that the integrator can see.
-            lag = np.r_[[0.01 * (each.place == balances.LAG) for each in terms], np.zeros(fit.shifts)]
-            full = fit.solve(plain.point[0] + lag, np.ones(len(terms), bool))
-            kept = fit.pruned(full)
-            final = fit.solve(full.point[0], kept)
-            if final.loss[0] > 1.5 * full.loss[0]:
-                final, kept = full, np.ones(len(terms), bool)
-        point = final.point[0, : len(terms)]
-        kept &= fit.logged | (point != 0)
-        errors = np.sqrt(np.abs(fit.doubt(final, kept).diagonal())) / np.where(
-            fit.logged | ~kept, 1.0, np.abs(point)
-        )
-        natural = np.where(fit.logged, np.exp(np.minimum(point, 50)), point)
-        parameters = [_parameter(terms[each], natural[each], errors[each]) for each in np.flatnonzero(kept)]
-        names = f"{vessel.names[vessel.organisms[0]]} on {vessel.names[vessel.substrate or 0]}"
-        summary = f"{self.growth.title()} growth of {names}"
-        return self.fitted(vessel, summary, {"constants": fit.values(point[:, None])[:, 0]}, parameters)
+            search, kept = _fitted_terms(fit)
+        constants = fit.values(search.point[0, : len(kept), None])[:, 0]
+        law = "monod" if self.growth == "haldane" and not constants[balances.HALDANE] else self.growth
+        cells, sugar = (vessel.names[each] for each in state_order(vessel)[:2])
+        summary = f"{law.title()} growth of {cells} on {sugar}"
+        return self.fitted(vessel, summary, {"constants": constants}, _parameters(fit, search, kept))
 
     def course(self, fitted: Dynamics, runs: Runs) -> Floats:
         vessel, order = fitted.vessel, state_order(fitted.vessel)

@@ -15,7 +15,7 @@ def even_times(runs: Runs, count: int) -> Floats:
 
 
 def free_course(member: Dynamics, runs: Runs, times: Floats) -> Floats:
-    """Runs × times × states × 3: the value, its rise if time ran a quarter faster or slower, and its change."""
+    """Runs × times × states × 3: the value, its rise if time ran a quarter faster or slower, its change."""
     paced = [runs.time[:, :1] + (times - runs.time[:, :1]) * pace for pace in (1.25, 0.8)]
     denser, rows = runs.at(np.hstack([times, *paced]))
     value, fast, slow = np.split(

@@ -76,7 +76,7 @@ class ProcessFamily(ABC):
 
     @classmethod
     def candidates(cls, vessel: Vessel) -> Sequence[tuple[Self, float]]:
-        """The settings that validation weighs, each with its prior weight. None if the family does not apply."""
+        """The settings to weigh, with their prior weights. None if the family does not apply."""
         return [(cls(), 1.0)]
 
     @property

@@ -147,7 +147,7 @@ class Hybrid(Taped):
     def candidates(cls, vessel: Vessel) -> Sequence[tuple[Self, float]]:
         if not _has_uptake(vessel):
             return [(cls("growth", 8, 5.0), 1.0), (cls("growth", 12, 3.0), 1.0), (cls("growth", 6, 2.5), 1.0)]
-        found = [(cls(), 1.0), (cls(hidden=2, decay=4.0), 1.0)]
+        found = [(cls(), 1.0), (cls(hidden=2, decay=4.0), 1.0), (cls(hidden=3, decay=0.3), 0.5)]
         found += [(cls("growth", 4, 2.0), 0.3)] if vessel.organisms else []
         return found + ([(cls(one_organism=True), 0.5)] if len(vessel.organisms) > 1 else [])
 

@@ -78,7 +78,7 @@ class Process(StoredModel):
         steps = runs.steps(min(each.vessel.step for each in self.members))
         if steps > _MOST_STEPS:
             raise InputError(
-                f"The plan runs for {runs.spans.max():g}, and the training runs for about {self.vessel.duration:g}. "
+                f"The plan lasts {runs.spans.max():g}, and a training run about {self.vessel.duration:g}. "
                 f"Check the unit of '{self.setup.encoding.time}', or shorten the plan."
             )
         batches = len(runs) * (steps + 4 * times.shape[1]) * len(self.states) // _BATCH + 1

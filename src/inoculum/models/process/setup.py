@@ -25,7 +25,7 @@ class State(Record):
 
 
 class Flows(Record):
-    """Columns by name, or plain numbers. Each factor brings a column to the units of the volume and the time."""
+    """Columns by name, or numbers. Each factor brings a column to the units of the volume and the time."""
 
     feed: str | None = None
     concentration: str | float | None = None
@@ -38,7 +38,7 @@ class Flows(Record):
 
 @dataclass(frozen=True)
 class Arranged:
-    """A table as runs. `rows` are the table's rows that have a time; `run`, `slot` and `measured` follow them."""
+    """A table as runs. `rows` are its rows that have a time; `run`, `slot` and `measured` follow them."""
 
     runs: Runs
     names: Array
@@ -70,7 +70,8 @@ class Setup(Record):
 
     def condition_columns(self, raw: Floats) -> dict[str, Floats]:
         """Numbers on [-1, 1], and for words their memberships, centred so that zeros mean a typical one."""
-        scaled, found = self.encoding.scaled(raw), {}
+        scaled = self.encoding.scaled(raw)
+        found: dict[str, Floats] = {}
         for place, each in zip(self.encoding.places, self.encoding.inputs, strict=True):
             if each.name in self.conditions and isinstance(each, Category):
                 degrees = memberships(each, self.terms.get(each.name))
@@ -88,7 +89,7 @@ class Setup(Record):
         for kind, names in needs.items():
             if missing := [name for name in names if match_name(table.columns, name) is None]:
                 raise InputError(
-                    f"The plan lacks the {kind} {listed(missing)}, which the model needs. Add a column for each."
+                    f"The plan lacks the {kind} {listed(missing)}, which the model needs. Add that column."
                 )
 
     def _run_labels(self, table: pd.DataFrame, time: Floats) -> Array:
@@ -120,13 +121,14 @@ class Setup(Record):
             values = numbers(table, source)[rows] if isinstance(source, str) else np.full(len(rows), source)
             if (wrong := values <= 0 if place == VOLUME and source else values < 0).any():
                 raise InputError(
-                    f"'{source}' cannot be {values[wrong][0]:g} (data row {rows[wrong][0] + 1}). Correct that cell."
+                    f"'{source}' cannot be {values[wrong][0]:g}, in data row {rows[wrong][0] + 1}. "
+                    "Correct that cell."
                 )
             found[place] = str(source), values * factor
         return found
 
     def arrange(self, table: pd.DataFrame) -> Arranged:
-        """Rows with one time are replicates, whose states are averaged. An input holds until its next value."""
+        """Rows with one time are replicates, and are averaged. An input holds until its next value."""
         self._check_columns(table)
         raw = self.encoding.raw(table)
         time = raw[:, self.encoding.time_column or 0]
@@ -143,7 +145,8 @@ class Setup(Record):
         length[run] = slot + 1
         if (length < 2).any():
             raise InputError(
-                f"Run {listed(names[length < 2])} has only one time point. Add rows for later times, or leave it out."
+                f"Run {listed(names[length < 2])} has only one time point. "
+                "Add rows for later times, or leave it out."
             )
         if len(names) * length.max() * (len(self.states) + raw.shape[1]) > _MOST_CELLS:
             raise InputError(

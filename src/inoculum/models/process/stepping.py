@@ -1,6 +1,7 @@
-"""What the parts of a time step share: the flows in and out of the vessel, and a scheme that keeps levels positive.
+"""What time steps share: the flows in and out of the vessel, and a scheme that keeps levels positive.
 
-Inside a step, states are divided by their highest values, with the organisms first, and time by a run's length.
+Inside a step, states are divided by their highest values, with the organisms first, and time by a run's
+length.
 """
 
 from collections.abc import Callable
@@ -69,12 +70,12 @@ def _surroundings(vessel: Vessel, layer: Layer, drive: Any) -> Surroundings:
 
 
 def relax(level: Any, gain: Any, loss: Any) -> Any:
-    """A level after it gains an amount while it decays by `loss` ln units: second order, and never negative."""
+    """A level that gains an amount while it decays by `loss` ln units: second order, and never negative."""
     half = 1.0 + 0.5 * loss
     return (level + gain * half) / (1.0 + loss * half)
 
 
-# advance(layer, state, at, around, length): the state after a while, with rates as they are at the state `at`.
+# advance(layer, state, at, around, length): the state after a while, with the rates of the state `at`.
 Advance = Callable[[Layer, Any, Any, Surroundings, float], Any]
 
 

@@ -1,11 +1,12 @@
 """The constants of a mass balance: where a fit starts, what it may leave out, and their names and units."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from inoculum.engine import balances as b
-from inoculum.models.process.runs import Runs
+from inoculum.models.process.runs import DILUTION, Runs
 from inoculum.models.process.vessel import Vessel
 
 
@@ -25,6 +26,7 @@ class Term:
     low: float = 0.0
     high: float = np.inf
     usual: bool = True  # whether it is in the first, plain fit
+    over_kla: bool = False  # whether it is fitted as a share of kLa
 
 
 def state_order(vessel: Vessel) -> list[int]:
@@ -45,27 +47,29 @@ def _first_rate(vessel: Vessel, runs: Runs) -> float:
     elapsed = runs.time[np.arange(len(runs)), row] - runs.time[:, 0]
     grew = (first > 0) & (elapsed > 0)
     rates = np.log((1 + peak[grew] / first[grew]) / 2) / elapsed[grew]
-    return max(1.3 * (np.median(rates) if grew.any() else 0.0) * vessel.duration, 1.0) + 1.3 * float(
-        vessel.scaled_flows(runs.flows)[..., 3].max()
-    )
+    net = float(np.median(rates)) if grew.any() else 0.0
+    return max(1.3 * vessel.duration * (net + vessel.highest_flows[DILUTION]), 1.0)
 
 
 def _of_other_state(vessel: Vessel, state: int, first: int) -> list[Term]:
     name, top, time = vessel.names[state], vessel.top[state], vessel.duration
     per_cell = top / vessel.top[vessel.organisms[0]]
     if state == vessel.oxygen:
+        # Oxygen settles within minutes, so samples show only its uptake over kLa, and that is what is fitted.
+        known, falls = (vessel.kla or 0.0) * time, partial(Term, low=-np.inf, high=0.0, over_kla=True)
         return [
-            Term(first + b.GROWING, f"{name} used per biomass grown", None, -per_cell, low=-np.inf, high=0.0),
+            falls(first + b.GROWING, f"{name} used per biomass grown", None, -per_cell),
+            falls(first + b.FEEDING, f"{name} for maintenance", "1/{time}", -per_cell / time, usual=False),
             Term(
-                first + b.FEEDING,
-                f"{name} for maintenance",
+                first + b.TRANSFER,
+                "kLa",
                 "1/{time}",
-                -per_cell / time,
-                low=-np.inf,
-                high=0.0,
-                usual=False,
+                1 / time,
+                1,
+                known or 300.0,
+                known or 1e-3,
+                known or 1e5,
             ),
-            Term(first + b.TRANSFER, "kLa", "1/{time}", 1 / time, start=100.0, low=1e-3, high=1e5),
             Term(first + b.SATURATION, f"{name} at saturation", name, top, start=1.0, low=0.1, high=10.0),
             Term(first + b.LIMITING, f"half-saturation for {name}", name, top, high=3.0, usual=False),
         ]
@@ -95,10 +99,12 @@ def terms_of(vessel: Vessel, runs: Runs, growth: str) -> list[Term]:
     """Places past the constants are mu_max, then the straight and the curved effect of each input on it."""
     order, time, count = state_order(vessel), vessel.duration, constant_count(vessel)
     cells, sugar, unit = vessel.top[order[0]], vessel.top[order[1]], vessel.names[order[1]]
-    affinity = (b.CONTOIS, "Kc", None, sugar / cells) if growth == "contois" else (b.KS, "Ks", unit, sugar)
+    affinity = partial(Term, start=0.03, low=1e-5, high=30.0)
     found = [
         Term(count, "mu_max", "ln/{time}", 1 / time, start=_first_rate(vessel, runs), low=1e-3, high=1e4),
-        Term(*affinity, start=0.03, low=1e-5, high=30.0),
+        affinity(b.CONTOIS, "Kc", None, sugar / cells)
+        if growth == "contois"
+        else affinity(b.KS, "Ks", unit, sugar),
         *([Term(b.HALDANE, "Ki", unit, sugar, power=-1)] if growth == "haldane" else []),
         Term(b.NEED, "yield", None, cells / sugar, power=-1, start=1.0, low=1e-3, high=1e4),
         Term(b.MAINTENANCE, "maintenance", "1/{time}", sugar / cells / time),

@@ -1,7 +1,8 @@
-"""What each state is, and how large and fast things are. Roles that the user left open are read from the runs."""
+"""What each state is, and how large and fast things are. Roles left open are read from the runs."""
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -28,6 +29,7 @@ class Roles(Record):
     organisms: tuple[int, ...] = ()  # grow in proportion to themselves, so one that is absent stays absent
     substrate: int | None = None
     oxygen: int | None = None
+    kla: PositiveFloat | None = None
     volume_known: bool = False
     concentration_known: bool = False
     conditions: tuple[str, ...] = ()  # the columns of `Runs.inputs`
@@ -74,10 +76,10 @@ class Vessel(Roles):
             self.volume or 1.0,
             self.top[self.substrate or 0] if self.concentration_known else 1.0,
         )
-        return flows * np.array([self.duration / volume, 1 / strength, 1 / volume, self.duration])
+        return np.asarray(flows * [self.duration / volume, 1 / strength, 1 / volume, self.duration])
 
     def network_inputs(self, runs: Runs) -> Floats:
-        """For families without balances: time, inputs and flows over each `interval`, on [0, 1] as trained."""
+        """For families without balances: time, inputs and flows over each `interval`, on about [0, 1]."""
         inputs, flows = runs.averages(self.interval)
         elapsed = (runs.time[:, :1] + self.interval * np.arange(inputs.shape[1])) / self.duration
         flowing = np.flatnonzero(self.highest_flows)
@@ -140,7 +142,7 @@ def describe(runs: Runs, roles: Roles) -> Vessel:
     spans, gaps = runs.spans, np.diff(runs.time)
     duration = float(np.median(spans))
     interval = max(float(np.median(gaps[gaps > 0])), spans.max() / 200)
-    found = {"organisms": organisms, "substrate": substrate, "oxygen": oxygen}
+    found: dict[str, Any] = {"organisms": organisms, "substrate": substrate, "oxygen": oxygen}
     return Vessel(
         **roles.model_dump(include=set(Roles.model_fields)) | found,
         top=top.tolist(),

@@ -1,0 +1,194 @@
+"""`fit --states`, on simulations whose truth is known and on real runs."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.integrate import solve_ivp
+
+import inoculum
+from inoculum.examples import whey
+
+XS = {"states": ["X", "S"], "time": "time", "run": "run", "jobs": 1}
+
+
+def monod(name, start, times, dilution=lambda t: 0.0, fed=0.0, noise=0.01, **columns):
+    """mu_max 0.5, Ks 0.8 and yield 0.4."""
+
+    def rates(t, y):
+        mu = 0.5 * y[1] / (0.8 + y[1])
+        return [(mu - dilution(t)) * y[0], dilution(t) * (fed - y[1]) - mu * y[0] / 0.4]
+
+    x, s = solve_ivp(rates, (0, times[-1]), start, "LSODA", times, rtol=1e-8, atol=1e-10, max_step=0.5).y
+    scatter = np.random.default_rng(len(name) + int(10 * sum(start))).normal(1, noise, (2, len(times)))
+    return pd.DataFrame({"run": name, "time": times, "X": x * scatter[0], "S": s * scatter[1], **columns})
+
+
+@pytest.fixture(scope="module")
+def batches():
+    return pd.concat(
+        [monod(f"B{sugar}", [0.1, sugar], np.arange(13.0)) for sugar in (3, 6, 10)], ignore_index=True
+    )
+
+
+def test_the_whey_example_recovers_its_constants_beside_neuro_fuzzy(command, tmp_path):
+    whey.simulate().to_csv(tmp_path / "whey.csv", index=False)
+    roles = [word for name, value in whey.BALANCE.items() for word in (f"--{name}", value)]
+    options = "--time time_h --run run --inputs colour --terms colour=pale,cream,yellow --model monod --json --jobs 1"
+    done = command(
+        "fit", tmp_path / "whey.csv", "--states", *whey.STATES, *roles, *options.split(), "--out", tmp_path
+    )
+    found = json.loads(done.out)
+    assert {name: found["parameters"][name] for name in whey.TRUTH} == pytest.approx(whey.TRUTH, rel=0.1)
+    assert found["validation"]["lactose"]["r2"] > 0.98
+    assert found["validation"]["lactose"]["one_step_rmse"] < found["validation"]["lactose"]["rmse"]
+    assert found["adequacy"]["neuro-fuzzy"]["states"]["biomass"]["r2"] > 0.8
+    assert all(
+        word in (tmp_path / "report.html").read_text() for word in ("Neuro-fuzzy", "Critical λ", "Yield of")
+    )
+
+
+def test_a_chemostat_settles_and_washes_out():
+    runs = [
+        monod(f"D{d}", [0.3 + d, 8], np.arange(0, 41.0, 2), lambda t, d=d: d, 10, D=d)
+        for d in (0.1, 0.25, 0.4)
+    ]
+    model = inoculum.fit(pd.concat(runs), **XS, dilution="D", feed_concentration=10, model="monod")
+    plan = pd.DataFrame(
+        {"run": list("aabb"), "time": [0, 400] * 2, "D": [0.3, 0.3, 0.5, 0.5], "X": 1.0, "S": 5.0}
+    )
+    steady, washed = inoculum.simulate(model, plan).table.loc[[1, 3], ["X_pred", "S_pred"]].to_numpy()
+    sugar = 0.8 * 0.3 / (0.5 - 0.3)
+    assert steady == pytest.approx([0.4 * (10 - sugar), sugar], rel=0.03)
+    assert washed == pytest.approx([0, 10], abs=1e-3)
+
+
+def test_a_fed_batch_with_its_feed_in_other_units():
+    def run(flow):
+        times = np.arange(0, 25.0, 2)
+        columns = {
+            "feed (mL/h)": np.where(times >= 8, 1000 * flow, 0),
+            "volume (L)": 2 + flow * np.maximum(times - 8, 0),
+        }
+        return monod(
+            f"F{flow}", [0.2, 5], times, lambda t: (t >= 8) * flow / (2 + flow * (t - 8)), 100, **columns
+        )
+
+    roles = {"feed": "feed", "volume": "volume", "feed_concentration": 100, "time_unit": "h"}
+    model = inoculum.fit(
+        pd.concat(map(run, (0.02, 0.05, 0.1))),
+        **XS | {"states": ["X", "S", "volume"]},
+        **roles,
+        model="monod",
+    )
+    found = model.summary["parameters"]
+    assert (found["mu_max"], found["yield"]) == pytest.approx((0.5, 0.4), rel=0.04)
+    new = run(0.07)
+    predicted = model.predict(new.assign(**{"volume (L)": new["volume (L)"].iloc[:1]}))
+    assert predicted["volume (L)_pred"].to_numpy() == pytest.approx(new["volume (L)"])
+    assert predicted["X_pred"].to_numpy() == pytest.approx(new["X"], rel=0.06)
+
+
+def test_no_roles_are_needed_from_dilute_to_rich_runs():
+    runs = [
+        monod(f"B{sugar}", [0.1, sugar], np.arange(0, 19.0, 1.5), noise=0.02) for sugar in (0.5, 5, 40, 150)
+    ]
+    names = {"X": "second", "S": "first"}
+    model = inoculum.fit(pd.concat(runs).rename(columns=names), **XS | {"states": ["first", "second"]})
+    assert (model.summary["roles"]["biomass"], model.summary["roles"]["substrate"]) == (["second"], ["first"])
+    for sugar in (1.0, 90.0):
+        new = monod("new", [0.1, sugar], np.arange(19.0), noise=0)
+        assert model.predict(new.rename(columns=names))["second_pred"].to_numpy() == pytest.approx(
+            new["X"], rel=0.15
+        )
+
+
+def test_gauses_yeasts_hinder_each_other_and_an_absent_one_stays_absent(shared):
+    long = pd.read_csv(shared / "data" / "gause_yeast.csv")
+    table = long.pivot_table("volume", ["experiment", "time_h"], "species").fillna(0).reset_index()
+    first, second = species = list(long["species"].unique())
+    model = inoculum.fit(
+        table, states=species, time="time_h", run="experiment", model="lotka-volterra", jobs=1
+    )
+    effects = model.summary["interactions"]
+    assert effects[first][second] < 0 and effects[second][first] < 0
+    assert model.validation[first]["r2"] > 0.7
+    assert (model.predict(table).loc[table[second] == 0, f"{second}_high"] == 0).all()
+    assert "Who helps or hinders whom" in model.html()
+
+
+def test_real_fed_batches_beat_the_general_tools(shared):
+    task = json.loads((shared / "data" / "tasks.json").read_text())["yeast_fedbatch"]
+    roles = {name: task[name] for name in ("states", "inputs", "time", "run")}
+    model = inoculum.fit(
+        shared / "data" / "yeast_fedbatch.csv", **roles, hold_out="F6", model="hybrid", jobs=1
+    )
+    assert model.summary["families"]["model"] < 0.75 * min(task["peers"].values())
+
+
+@pytest.mark.parametrize("family", ["mass-balance", "hybrid", "lotka-volterra", "neuro-fuzzy", "lstm"])
+def test_every_family_learns_stays_bounded_and_survives_saving(family, batches, tmp_path):
+    model = inoculum.fit(batches, **XS, model=family, hold_out="B6")
+    assert model.validation["S"]["r2"] > 0.6
+    model.save(tmp_path / "model.json")
+    plan = pd.DataFrame({"run": np.repeat(list("abc"), 40), "time": np.tile(np.linspace(0, 300, 40), 3)})
+    plan = plan.assign(X=np.repeat([0.0, 5, 1e-4], 40), S=np.repeat([5.0, 0, 40], 40))
+    predicted = inoculum.simulate(tmp_path / "model.json", plan).table
+    pd.testing.assert_frame_equal(predicted, model.predict(plan))
+    assert predicted[["X_low", "S_low", "X_pred", "S_pred"]].stack().between(0, 2000).all()
+    assert (predicted["X_pred"][:40] == 0).all()
+    assert predicted["outside_range"].all()
+
+
+def test_a_held_out_run_has_no_part_in_its_own_prediction(batches):
+    spoilt = batches.copy()
+    spoilt.loc[(spoilt["run"] == "B6") & (spoilt["time"] > 0), ["X", "S"]] *= 7
+    first, second = (
+        inoculum.fit(each, **XS, hold_out="B6").result.curves[0, 1] for each in (batches, spoilt)
+    )
+    assert np.array_equal(first, second)
+
+
+def test_order_replicates_and_threads_change_nothing(batches):
+    doubled = pd.concat([batches.assign(S=batches["S"] * factor) for factor in (0.9, 1.1)]).sort_values(
+        ["run", "time"], ascending=[True, False]
+    )
+    clean = inoculum.fit(batches.sort_values("run", kind="stable"), **XS, model="monod")
+    messy = inoculum.fit(doubled, **XS | {"jobs": 2}, model="monod")
+    assert messy.summary["parameters"] == pytest.approx(clean.summary["parameters"], rel=1e-4)
+
+
+def test_one_long_run_is_split_forward_in_time():
+    times, steps = np.arange(0, 96.0, 2), np.array([0.1, 0.3, 0.2, 0.4, 0.15, 0.35])
+    table = monod(
+        "one", [0.5, 8], times, lambda t: steps[int(t // 16)], 10, D=steps[(times // 16).astype(int)]
+    )
+    model = inoculum.fit(table.drop(columns="run"), states=["X", "S"], model="monod", jobs=1)
+    assert model.validation["S"]["unit"] == "period"
+    assert model.summary["parameters"]["feed concentration"] == pytest.approx(10, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "options", "message"),
+    [
+        (lambda t: t[(t["run"] != "B6") | (t["time"] == 0)], {}, "Run 'B6' has only one time point"),
+        (lambda t: t.assign(S=t["S"].mask(t["run"] == "B3")), {}, "'S' is never measured in run 'B3'"),
+        (
+            lambda t: t.assign(pH=t["time"].mask(t["run"] == "B3")),
+            {"inputs": "pH"},
+            "'B3' has no value for the input 'pH'",
+        ),
+        (lambda t: t.drop(columns="run"), {"run": None}, "times start over"),
+        (lambda t: t.assign(F=-1.0), {"feed": "F"}, "'F' cannot be -1"),
+        (lambda t: t, {"biomass": "Y"}, "no state 'Y'"),
+        (lambda t: t, {"biomass": "X", "substrate": "X"}, "two roles"),
+        (lambda t: t, {"volume": -2}, "--volume must be"),
+        (lambda t: t, {"model": "mlp"}, "no process model 'mlp'"),
+        (lambda t: t, {"hidden": 3}, "--hidden is no option"),
+        (lambda t: t, {"states": ["X"], "model": "monod"}, "needs a biomass and a substrate"),
+    ],
+)
+def test_bad_input_is_named(batches, spoil, options, message):
+    with pytest.raises(inoculum.InputError, match=message):
+        inoculum.fit(spoil(batches), **XS | options)

@@ -210,6 +210,8 @@ def test_real_heating_runs_from_constant_ones(shared):
     )
     assert np.sqrt(np.mean((made.course["log10_count"] - made.course["log10_ratio_pred"]) ** 2)) < 0.3
     assert (made.stores["time_to_limit_early"] < made.stores["time_to_limit"]).all()
+    late = made.stores["time_to_limit_late"][made.details.most_urgent]
+    assert f"cautious end of the band, it is passed after {late:.1f}" in " ".join(made.verdict.sentences)
     assert made.stores["time_to_limit"].between(22, 24.46).all()
 
 
@@ -244,6 +246,14 @@ def test_many_stores_give_a_row_each_and_an_exit_status(command, kinetic, tmp_pa
     assert ran.code == 3
     assert "Most urgent of 2 stores: warm" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert command("forecast", model, log, "--limit", 7, "--alert-within", 0.1).code == 0
+
+
+def test_a_store_among_many_gets_the_answer_that_it_gets_alone(models):
+    random = np.random.default_rng(0)
+    stores = [history(random.normal(10 + name / 8, 1.5, 61), HOURS[:61], store=name) for name in range(70)]
+    together = inoculum.forecast(models["auto"], pd.concat(stores), limit=7).stores["time_to_limit"]
+    alone = [inoculum.forecast(models["auto"], each, limit=7).time_to_limit for each in stores[::23]]
+    assert together[::23].tolist() == pytest.approx(alone, rel=0.01)
 
 
 def test_the_map_agrees_with_constant_forecasts_and_with_the_truth(mould):

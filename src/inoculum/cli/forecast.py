@@ -8,18 +8,11 @@ from cyclopts import Parameter
 import inoculum
 from inoculum.cli.options import Jobs, Json, ModelFile, ReportOut, TableOut
 from inoculum.cli.output import emit_result, emit_table, note
+from inoculum.cli.pairs import pairs
 from inoculum.cli.reading import Reading, read_data
 from inoculum.common.errors import InputError
 
 ALERT = 3  # the exit status; 1 would look like a crash, and 2 is bad input
-
-
-def _pairs(option: str, given: list[str] | None, example: str) -> dict[str, str]:
-    parts = [each.partition("=") for each in given or ()]
-    for name, _, value in parts:
-        if not (name.strip() and value.strip()):
-            raise InputError(f"{option} takes pairs such as {example}, not '{name}'.")
-    return {name.strip(): value.strip() for name, _, value in parts}
 
 
 def forecast(
@@ -86,8 +79,8 @@ def forecast(
         None if history is None else read_data(history, reading),
         limit=limit,
         start=start,
-        columns=_pairs("--column", column, "temperature=Value"),
-        set=_pairs("--set", set, "aw=0.85"),
+        columns=pairs("--column", column, "temperature=Value"),
+        set=pairs("--set", set, "aw=0.85"),
         time=time,
         run=run,
         target=target,

@@ -16,11 +16,11 @@ _LAG_ENDS = 0.15  # of the whole rise: well clear of the ripples of a fitted cur
 FURTHER = np.geomspace(1.04, 30.0, 40)  # multiples of the longest experiment
 
 
-def extend(times: Floats, curves: Floats, top: Floats) -> Floats:
-    """Make conditions × times never fall, and continue each at its last slope towards `top`, over FURTHER."""
+def extend(times: Floats, curves: Floats, top: Floats, pace: float = 1.0) -> Floats:
+    """Make conditions × times never fall, and go on towards `top` at `pace` times each one's last slope."""
     curves = np.maximum.accumulate(curves, axis=1)
     recent = int(np.searchsorted(times, 0.85 * times[-1]))
-    slope = (curves[:, -1:] - curves[:, recent, None]) / (times[-1] - times[recent])
+    slope = pace * (curves[:, -1:] - curves[:, recent, None]) / (times[-1] - times[recent])
     room, later = np.maximum(top - curves[:, -1:], 1e-12), times[-1] * FURTHER
     beyond = curves[:, -1:] + room * np.tanh(slope * (later - times[-1]) / room)
     return np.hstack([curves, beyond])

@@ -53,7 +53,7 @@ def verdict(result: ForecastResult) -> Verdict:
     outlook, row = result.outlooks[result.most_urgent], result.stores.iloc[result.most_urgent]
     target, unit, store = result.follower.response.target, _UNITS[result.history.unit], outlook.store
     value, low, high = (number(row[f"{target.name}_{end}"]) for end in ("pred", "low", "high"))
-    level = f"At the last row, {target.name} is {value} (90%: {low} to {high})."
+    level = f"By the last row, {target.name} is {value} (90%: {low} to {high})."
     caveats = ["Part of this lies outside the trained range."] * bool(row["outside_range"])
     caveats += ["The history has long gaps."] * bool(store.gaps)
     if result.limit is None:
@@ -79,19 +79,18 @@ def verdict(result: ForecastResult) -> Verdict:
         (c, each) for c, each in result.follower.encoding.numeric.items() if c != result.follower.clock
     ]
     latest = " and ".join(f"{each.name} {store.raw[-1, column]:.4g}" for column, each in numeric)
-    sentences = [f"Those are {latest}."] * bool(latest and outlook.status != PASSED)
+    sentences = [f"The last row has {latest}."] * bool(latest and outlook.status != PASSED)
     sentences += [f"Counted from the start, it is expected {when(outlook.expected)}."] * (
         outlook.status == AHEAD
     )
+    growing = result.follower.sign > 0
     if outlook.early is not None:
-        sentences.append(f"At the early end of the band, it is passed {when(outlook.early)}.")
-    if result.follower.sign < 0 and outlook.expected is not None:
-        sentences.append(
-            f"To be sure of the reduction, allow {when(outlook.late).removeprefix('after ')}."
-            if outlook.late
-            else ""
-        )
-    figures = [("Time left", left("")), ("Time left, cautious", left("_early"))] * (outlook.status != PASSED)
+        cautious = outlook.early if growing else outlook.late
+        passed = "never reached" if cautious is None else f"passed {when(cautious)}"
+        sentences.append(f"At the cautious end of the band, it is {passed}.")
+    figures = [("Time left", left("")), ("Time left, cautious", left(result.follower.cautious_end))] * (
+        outlook.status != PASSED
+    )
     figures += [(f"{target.name} now", value), ("Chance passed by now", percent(row["chance_passed"]))]
     if result.request.chance_by is not None:
         chance = percent(row["chance_passed_by"])
@@ -100,11 +99,9 @@ def verdict(result: ForecastResult) -> Verdict:
     if len(result.outlooks) > 1:
         headline = f"Most urgent of {len(result.outlooks)} stores: {store.name}. {headline}"
     at_risk = outlook.early is not None and outlook.early <= outlook.now
-    spoilt = outlook.status == PASSED and result.follower.sign > 0
-    tone: Any = (
-        "poor" if spoilt else "caution" if caveats or (at_risk and result.follower.sign > 0) else "good"
-    )
-    return Verdict(headline, [each for each in (*sentences, level, *caveats) if each], figures, tone)
+    spoilt = outlook.status == PASSED and growing
+    tone: Any = "poor" if spoilt else "caution" if caveats or (at_risk and growing) else "good"
+    return Verdict(headline, [*sentences, level, *caveats], figures, tone)
 
 
 def _stores(result: ForecastResult, order: Any) -> Table:
@@ -114,7 +111,7 @@ def _stores(result: ForecastResult, order: Any) -> Table:
         "status": "Limit",
         f"{name}_pred": f"{name} now",
         "time_left": f"Left ({unit})",
-        "time_left_early": "Left, cautious",
+        f"time_left{result.follower.cautious_end}": "Left, cautious",
         "limit_date": "Expected on",
         "chance_passed": "Chance passed",
         "outside_range": "Outside range",

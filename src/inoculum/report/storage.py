@@ -16,16 +16,17 @@ def _label(value: object) -> str:
 
 def _figure(made: StorageMap, title: str) -> Figure:
     names, levels = list(made.axes), list(made.axes.values())
-    expected, early = (
-        made.table[name].to_numpy().reshape(len(levels[0]), -1)
-        for name in ("time_to_limit", "time_to_limit_early")
+    expected, cautious = (
+        made.table[name].to_numpy().reshape(len(levels[0]), -1) for name in ("time_to_limit", made.cautious)
     )
     if len(names) == 1:
         traces = [
             charts.line(levels[0], expected[:, 0], "Expected"),
-            charts.line(levels[0], early[:, 0], "Cautious", dash="dot"),
+            charts.line(levels[0], cautious[:, 0], "Cautious", dash="dot"),
         ]
-        return charts.figure(traces, names[0], title, y_axis={"type": "log"})
+        return charts.figure(
+            traces, names[0], title, y_axis={"type": "log", "dtick": "D2", "tickformat": "~r"}
+        )
     known = expected[expected > 0]
     low, high = (known.min(), known.max()) if known.size else (1.0, 1.0)
     # Times span decades, so each colour is twice as long as the one before.
@@ -48,9 +49,9 @@ def map_blocks(made: StorageMap) -> list[Block]:
     cells = np.array(
         [
             f"{number(time, 2) if np.isfinite(time) else _NEVER}"
-            f"{f' ({number(early, 2)})' if np.isfinite(early) else ''}{'*' * bool(outside)}"
-            for time, early, outside in made.table[
-                ["time_to_limit", "time_to_limit_early", "outside_range"]
+            f"{f' ({number(cautious, 2)})' if np.isfinite(cautious) else ''}{'*' * bool(outside)}"
+            for time, cautious, outside in made.table[
+                ["time_to_limit", made.cautious, "outside_range"]
             ].to_numpy()
         ]
     ).reshape(len(levels[0]), -1)

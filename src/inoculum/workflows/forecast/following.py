@@ -13,7 +13,9 @@ from inoculum.models.samples import distinct_rows
 from inoculum.tables.encoding import Encoding
 
 _NODES = 72
-_MOST_CONDITIONS = 160  # at which curves are drawn; more are pooled with their neighbours
+# Curves are drawn at so many conditions; more are pooled with their neighbours.
+_CONDITIONS_IN_ALL, _CONDITIONS_A_STORE = 640, (10, 160)
+_PACE_DOUBT = 1.5  # after the last reading, the band allows for a pace this much faster or slower
 _STEPS = 256  # at least, so that the time at a limit does not depend on how often conditions were logged
 _MOST_EXACT = 4000
 
@@ -55,6 +57,11 @@ class Follower:
         early = time <= np.quantile(time, 0.05)
         return 1 if early.all() or y[~early].mean() >= y[early].mean() else -1
 
+    @property
+    def cautious_end(self) -> str:
+        """Spoilage may come early. A kill may come late."""
+        return "_early" if self.sign > 0 else "_late"
+
     @cached_property
     def times(self) -> Floats:
         """Close together at first, since the fastest runs may be over in a hundredth of the longest."""
@@ -81,7 +88,10 @@ class Follower:
         top, rise = self._span
         # Growth ends at a plateau. Death need not end at all.
         tops = top + (0.0 if self.sign > 0 else 10 * rise) + band[:, :, -1:] - band[:1, :, -1:]
-        curves = np.array([extend(self.times[:_NODES], *pair) for pair in zip(band, tops, strict=True)])
+        paces = _PACE_DOUBT ** (self.sign * np.array([0.0, -1.0, 1.0]))
+        curves = np.array(
+            [extend(self.times[:_NODES], *each) for each in zip(band, tops, paces, strict=True)]
+        )
         if self.dynamics:
             # A kinetic model, unlike a network, means something beyond the last reading.
             curves[:, :, _NODES:] += (
@@ -116,44 +126,44 @@ class Follower:
             steps[:, column] = np.interp(middles, time, raw[:, column])
         return Path(knots, steps, known)
 
-    def pool(self, raw: Floats) -> tuple[Floats, Integers]:
-        """A few conditions that stand for all the rows, and which one stands for each."""
+    def pool(self, raw: Floats, stores: int) -> tuple[Floats, Integers]:
+        """A few conditions that stand for all of a store's rows, and which one stands for each."""
+        most = int(np.clip(_CONDITIONS_IN_ALL // stores, *_CONDITIONS_A_STORE))
         changes = np.r_[True, (raw[1:] != raw[:-1]).any(axis=1)]
         first, number = distinct_rows(raw[changes])
         distinct, number = raw[changes][first], number[changes.cumsum() - 1]
-        if len(distinct) <= _MOST_CONDITIONS:
+        if len(distinct) <= most:
             return distinct, number
         numeric = list(self.encoding.numeric)
         spans = np.array([each.high - each.low or np.inf for each in self.encoding.numeric.values()])
-        labelled = distinct_rows(np.delete(distinct, numeric, axis=1))[1]
-        mixer = np.random.default_rng(0).integers(
-            1, 2**62, len(numeric) + 1
-        )  # makes one number of a cell's place
+        # The latest conditions stay by themselves, since the time that is left depends on them alone.
+        apart = 2 * distinct_rows(np.delete(distinct, numeric, axis=1))[1] + (
+            np.arange(len(distinct)) == number[-1]
+        )
+        mixer = np.random.default_rng(0).integers(1, 2**62, len(numeric) + 1)  # one number for each cell
         for cells in np.geomspace(200, 5, 14):
-            places = np.column_stack([np.round(distinct[:, numeric] / spans * cells), labelled]).astype(
-                np.int64
-            )
+            places = np.column_stack([np.round(distinct[:, numeric] / spans * cells), apart]).astype(np.int64)
             cell = np.unique(places @ mixer, return_inverse=True)[1]
-            if cell.max() < _MOST_CONDITIONS:
+            if cell.max() < most:
                 break
         # Each cell stands at the mean of its rows, so that the errors of its faster and slower ones cancel.
         cell = cell[number]
-        return np.column_stack([np.bincount(cell, column) for column in raw.T]) / np.bincount(cell)[
-            :, None
-        ], cell
+        means = np.column_stack([np.bincount(cell, column) for column in raw.T]) / np.bincount(cell)[:, None]
+        return means, cell
 
     def follow(
         self, path: Path, cells: Integers, curves: Floats, start: float | None
     ) -> tuple[Floats, Floats]:
         """The band at each knot, and the age at which a constant run would be as far on."""
-        used, cells = np.unique(cells, return_inverse=True)
-        steps, curves = np.diff(path.knots), curves[:, used]
+        steps = np.diff(path.knots)
         curves = self.started(curves, curves[0, cells[0], 0], start)
         levels, age = Carrier(self.times, curves[0], curves[0, cells[0], 0], self._span[1]).follow(
             cells, steps
         )
         # The band is as wide as at the conditions under which things happened, not those that came first.
-        shares = np.bincount(cells, np.diff(levels) * (np.arange(len(steps)) < path.known - 1), len(used))
+        shares = np.bincount(
+            cells, np.diff(levels) * (np.arange(len(steps)) < path.known - 1), curves.shape[1]
+        )
         shares[cells[0]] += 0.01 * self._span[1]
         begins = levels[0] + (curves[1:, :, 0] - curves[0, :, 0]) @ shares / shares.sum()
         ends = [

@@ -1,29 +1,21 @@
-"""For each store: the course, when the limit is passed, and how sure that is."""
+"""One store's course, when it passes the limit, and how sure that is."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from inoculum.common.arrays import Flags, Floats
 from inoculum.common.errors import InputError
-from inoculum.common.work import Work
 from inoculum.kinetics.carrying import first_passing
-from inoculum.models.file import StoredModel
-from inoculum.models.regression import ENDS
 from inoculum.tables.columns import match_name, numbers
-from inoculum.tables.encoding import Encoding
-from inoculum.tables.units import convert_time
 from inoculum.workflows.forecast.following import Follower, Path
-from inoculum.workflows.forecast.history import History, Store, read_history
-from inoculum.workflows.forecast.request import ForecastRequest, choose_response, modelled_level
-from inoculum.workflows.forecast.storage import StorageMap, storage_map
+from inoculum.workflows.forecast.history import Store
+from inoculum.workflows.forecast.request import ForecastRequest, modelled_level
 
 PASSED, AHEAD, NEVER = "passed", "ahead", "never reached"
 _Z90 = 1.6448536
-_MOST_NOTES = 5  # of one kind
 
 
 @dataclass(frozen=True)
@@ -55,84 +47,15 @@ class Outlook:
         return list(zip(moments[::2], moments[1::2], strict=True))
 
 
-@dataclass(frozen=True)
-class ForecastResult:
-    model: StoredModel
-    follower: Follower
-    history: History
-    request: ForecastRequest
-    limit: float | None  # in modelled units
-    outlooks: tuple[Outlook, ...]
-    course: pd.DataFrame
-    stores: pd.DataFrame  # a row for each
-    notes: tuple[str, ...]
-
-    @property
-    def most_urgent(self) -> int:
-        """The store whose limit may come soonest."""
-        left = [(np.inf if each.early is None else each.early - each.now) for each in self.outlooks]
-        return int(np.argmin(left))
-
-    def summary(self) -> dict[str, Any]:
-        """The most urgent store's answers, and then every store's."""
-        stores = [
-            row | {"gaps": each.store.gaps, "outside_stretches": each.outside_stretches()}
-            for row, each in zip(self.stores.to_dict("records"), self.outlooks, strict=True)
-        ]
-        found = {
-            "target": self.follower.response.target.name,
-            "limit": self.request.limit,
-            **stores[self.most_urgent],
-        }
-        return {str(key): value for key, value in found.items()} | {
-            "stores": stores,
-            "notes": list(self.notes),
-        }
-
-    def storage_map(self) -> StorageMap | None:
-        """Over the inputs that were asked for, or the first two numbers, with the rest as they last were."""
-        encoding, urgent = self.follower.encoding, self.outlooks[self.most_urgent]
-        numeric = {c: each for c, each in encoding.numeric.items() if c != encoding.time_column}
-        axes = self.request.axes or dict.fromkeys(
-            [each.name for each in numeric.values() if each.high > each.low][:2]
-        )
-        if self.limit is None or not axes:
-            return None
-        last = urgent.store.raw[-1]
-        fixed: dict[str, Any] = {each.name: last[column] for column, each in numeric.items()}
-        fixed |= {
-            each.name: each.levels[last[own].argmax()] if last[own].any() else "other"
-            for own, each in encoding.categories
-        }
-        start = None if urgent.start is None else float(self.follower.response.target.restored(urgent.start))
-        return storage_map(
-            self.model,
-            replace(self.request, axes=axes, fixed=fixed, start=start, time_unit=self.history.unit),
-        )
-
-    def due_within(self, days: float) -> bool:
-        """Whether any store may, at the cautious end, pass the limit within so many days of its last row."""
-        if self.limit is None or self.history.unit is None:
-            wanted = "--limit" if self.limit is None else "the unit of the model's time: give --time-unit"
-            raise InputError(f"--alert-within needs {wanted}.")
-        return bool((self.stores["days_left_early"].astype(float) <= days).any())
-
-
-def make_forecast(
-    model: StoredModel, table: pd.DataFrame, request: ForecastRequest, work: Work
-) -> ForecastResult:
-    follower = Follower(*choose_response(model, request.target))
-    target = follower.response.target
-    limit = None if request.limit is None else modelled_level(target, request.limit, "--limit")
-    if request.chance_by is not None and limit is None:
-        raise InputError("--chance-by is the chance of having passed a limit. Give that with --limit.")
-    history = read_history(table, follower.encoding, request)
-    paths = [follower.cut(store.time, store.raw, request.ramp) for store in history.stores]
-    work.tell("Following the conditions")
-    conditions, cells = follower.pool(np.vstack([path.raw for path in paths]))
-    curves, outlooks = follower.curves(conditions), []
-    ends = np.cumsum([len(path.raw) for path in paths])
-    for store, path, own in zip(history.stores, paths, np.split(cells, ends[:-1]), strict=True):
+def follow_stores(
+    follower: Follower, stores: Sequence[Store], count: int, request: ForecastRequest, limit: float | None
+) -> list[Outlook]:
+    """Some of `count` stores, whose curves are drawn in one go."""
+    paths = [follower.cut(store.time, store.raw, request.ramp) for store in stores]
+    conditions, cells = zip(*(follower.pool(path.raw, count) for path in paths), strict=True)
+    ends, outlooks = np.cumsum([len(each) for each in conditions])[:-1], []
+    drawn = np.split(follower.curves(np.vstack(conditions)), ends, axis=1)
+    for store, path, own, curves in zip(stores, paths, cells, drawn, strict=True):
         start = _start(follower, store, request.start)
         band, age = follower.follow(path, own, curves, start)
         outside = _beyond(follower, path.raw)
@@ -141,16 +64,7 @@ def make_forecast(
             path.knots, follower.sign * band, follower.sign * (np.nan if limit is None else limit)
         )
         outlooks.append(Outlook(store, path, band, outside, start, times[0], times[1], times[2], chance))
-        work.tell("Following the conditions", len(outlooks), len(paths))
-    stores = pd.DataFrame([_answers(each, follower, history, request) for each in outlooks])
-    course = _course(follower, outlooks, limit is not None)
-    course.attrs = stores.attrs = {
-        key: table.attrs[key] for key in ("sources", "units") if key in table.attrs
-    }
-    notes = [*history.notes, *_warnings(follower, history, outlooks)]
-    return ForecastResult(
-        model, follower, history, request, limit, tuple(outlooks), course, stores, tuple(notes)
-    )
+    return outlooks
 
 
 def _start(follower: Follower, store: Store, given: float | str | None) -> float | None:
@@ -178,100 +92,3 @@ def _passing(knots: Floats, band: Floats, limit: float) -> tuple[list[float | No
     grid = np.linspace(-9, 9, 721)
     chance = np.interp(z, grid, [0.5 * math.erfc(-each / math.sqrt(2)) for each in grid])
     return [first_passing(knots, each, limit) for each in (value, fast, slow)], np.maximum.accumulate(chance)
-
-
-def _course(follower: Follower, outlooks: list[Outlook], limited: bool) -> pd.DataFrame:
-    target, parts = follower.response.target, []
-    for each in outlooks:
-        rows = np.searchsorted(each.path.knots, each.store.time)
-        parts.append(
-            np.vstack([target.restored(each.band[:, rows]), each.outside[rows], each.chance[rows].round(6)])
-        )
-    *band, outside, chance = np.hstack(parts)
-    columns = {f"{target.name}_{end}": values for end, values in zip(ENDS, band, strict=True)}
-    columns |= {"outside_range": outside > 0} | ({"chance_passed": chance} if limited else {})
-    return pd.concat([each.store.rows for each in outlooks], ignore_index=True).assign(**columns)
-
-
-def _answers(
-    outlook: Outlook, follower: Follower, history: History, request: ForecastRequest
-) -> dict[str, Any]:
-    store, path, target, now = outlook.store, outlook.path, follower.response.target, outlook.now
-    row: dict[str, Any] = {history.run: store.name} if history.run else {}
-    row |= {"elapsed": now, "time_unit": history.unit}
-    latest = target.restored(outlook.band[:, path.known - 1])
-    row |= {f"{target.name}_{end}": float(value) for end, value in zip(ENDS, latest, strict=True)}
-    times = {"": outlook.expected, "_early": outlook.early, "_late": outlook.late}
-    row |= {f"time_to_limit{end}": time for end, time in times.items()}
-    if request.limit is not None:
-        row |= {"status": outlook.status, "chance_passed": round(float(outlook.chance[path.known - 1]), 6)}
-        for end in ("", "_early"):
-            left = None if (time := times[end]) is None else max(time - now, 0.0)
-            row[f"time_left{end}"] = left
-            row[f"days_left{end}"] = (
-                float(convert_time(left, history.unit, "d")) if history.unit and left is not None else None
-            )
-            row |= {} if store.zero is None else {f"limit_date{end}": store.moment(time)}
-    if request.chance_by is not None:
-        by = _time_of(request.chance_by, store, history)
-        row["chance_passed_by"] = round(float(np.interp(by, path.knots, outlook.chance)), 6)
-    relied = np.searchsorted(path.knots, now if outlook.expected is None else max(outlook.expected, now))
-    return row | {"outside_range": bool(outlook.outside[: relied + 1].any()), "long_gaps": len(store.gaps)}
-
-
-def _time_of(when: Any, store: Store, history: History) -> float:
-    """A date, or a time in the history's own numbers, on the forecast's clock."""
-    try:
-        if store.zero is None:
-            return float(when) * history.per_own_unit - store.origin
-        if isinstance(when, str) and not when.strip()[:5].endswith("-"):
-            raise ValueError(when)
-        date = pd.Timestamp(when).tz_localize(None) - store.zero.tz_localize(None)
-        return float(convert_time(date.total_seconds(), "s", history.unit or "h"))
-    except (TypeError, ValueError) as error:
-        wanted = (
-            "a number, as the history's times are" if store.zero is None else "a date, written as 2027-03-31"
-        )
-        raise InputError(f"--chance-by must be {wanted}, not '{when}'.") from error
-
-
-def _out_of_range(encoding: Encoding, raw: Floats) -> list[str]:
-    return [
-        f"{each.name} runs from {raw[:, column].min():.4g} to {raw[:, column].max():.4g}, "
-        f"and was trained from {each.low:.4g} to {each.high:.4g}"
-        for column, each in encoding.numeric.items()
-        if column != encoding.time_column
-        and not each.low <= raw[:, column].min() <= raw[:, column].max() <= each.high
-    ]
-
-
-def _warnings(follower: Follower, history: History, outlooks: list[Outlook]) -> list[str]:
-    gaps, outside = [], []
-    for each in outlooks:
-        store = each.store
-        name = f"'{store.name}': " if store.name else ""
-        gaps += [
-            f"{name}Long gap from {history.place(store, first)} to {history.place(store, last)}: "
-            "no conditions are known there, and the forecast bridges it."
-            for first, last in store.gaps
-        ]
-        if stretches := each.outside_stretches():
-            reasons = _out_of_range(follower.encoding, store.raw)
-            reasons += [f"the longest experiment ended at {follower.longest:.4g}"] * (
-                each.now > follower.longest
-            )
-            first, last = (history.place(store, time) for time in stretches[0])
-            outside.append(
-                f"{name}{len(stretches)} stretch(es) lie outside the trained range, "
-                f"the first from {first} to {last}"
-                f"{': ' if reasons else ''}{'; '.join(reasons)}."
-            )
-    notes = []
-    for kind, found in (("long gaps", gaps), ("stores outside the trained range", outside)):
-        notes += found[:_MOST_NOTES] + [f"There are {len(found) - _MOST_NOTES} more {kind}."] * (
-            len(found) > _MOST_NOTES
-        )
-    if any(each.expected == 0 for each in outlooks):
-        target = follower.response.target
-        notes.append(f"The limit is passed at the very start. It is read in the units of '{target.name}'.")
-    return notes

@@ -33,6 +33,7 @@ class StorageMap:
     target: str
     limit: float  # in the target's own units
     unit: str | None
+    cautious: str  # the column of the early end for growth, and of the late end for a wanted death
     notes: tuple[str, ...]
 
     def summary(self) -> dict[str, Any]:
@@ -74,17 +75,30 @@ def storage_map(model: StoredModel, request: ForecastRequest) -> StorageMap:
     curves = np.hstack(
         [follower.started(each[:, None], each[0, 0], start) for each in curves.transpose(1, 0, 2)]
     )
-    expected, early = (
+    expected, early, late = (
         np.array([first_passing(follower.times, curve, limit) for curve in each], np.float64)
-        for each in (curves[0], curves.max(0))
+        for each in (curves[0], curves.max(0), curves.min(0))
     )
     outside = encoding.outside(raw) | ~(expected <= follower.longest)
     unit = encoding.time_unit or request.time_unit
     notes += encoding.new_levels(table)
     table = table.assign(
-        time_to_limit=expected, time_to_limit_early=early, time_unit=unit, outside_range=outside
+        time_to_limit=expected,
+        time_to_limit_early=early,
+        time_to_limit_late=late,
+        time_unit=unit,
+        outside_range=outside,
     )
-    return StorageMap(axes, held, table, target.name, request.limit, unit, tuple(notes))
+    return StorageMap(
+        axes,
+        held,
+        table,
+        target.name,
+        request.limit,
+        unit,
+        f"time_to_limit{follower.cautious_end}",
+        tuple(notes),
+    )
 
 
 def _levels(each: Input, given: str | Sequence[Any] | None) -> list[Any]:

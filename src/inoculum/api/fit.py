@@ -45,6 +45,7 @@ def fit(
 
     A text target, or `classify`, makes a classifier; `states` in place of `target` makes a process model.
     Further keywords are the settings of the family named by `model`, such as `degree=2` or `hidden=9`.
+    Any regression also takes `transform="yeo-johnson"`, `lags` and `repeats`.
     """
     request = FitRequest(
         targets=as_names(target),

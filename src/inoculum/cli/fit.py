@@ -41,6 +41,7 @@ def fit(
         auto holds out whole experiments. runs, rows and leave-one-out are the papers' optimistic ways.
     settings
         A setting of the family named by --model, such as --degree 2, --hidden 9 or --decay 0.001.
+        Any regression also takes --transform yeo-johnson, --lags N and --repeats N.
     """
     table = read_data(data, reading)
     with progress_bar() as progress:

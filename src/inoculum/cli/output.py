@@ -59,7 +59,7 @@ def emit_table(table: "pd.DataFrame", out: Path | None = None, inputs: Iterable[
 def emit(
     table: "pd.DataFrame", summary: Mapping[str, Any], out: Path | None, as_json: bool, inputs: Iterable[str]
 ) -> None:
-    """The table to `out` or stdout. With --json, stdout has the summary instead, and the rows if no file does."""
+    """The table to `out` or stdout. With --json, stdout has the summary, and the rows if no file does."""
     if out or not as_json:
         emit_table(table, out, inputs)
     if as_json:

@@ -11,7 +11,7 @@ import pandas as pd
 class Step:
     """A call of the public function `command`. `files` and `out` are names within the example's folder.
 
-    A model is written to the folder `out`. Any other result goes to the table `out`, with its report beside it.
+    A model is written to the folder `out`. Any other result goes to the table `out`, beside its report.
     """
 
     command: str

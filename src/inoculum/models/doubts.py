@@ -12,7 +12,7 @@ _MOST_CONDITIONS = 2000
 
 
 def course(formula: Formula, encoding: Encoding, raw: Floats) -> Floats:
-    """For each row: the prediction, its rise if time ran a quarter faster or slower, and its change so far."""
+    """For each row: the prediction, its rise from a slower to a faster clock, and its change so far."""
     value, time = formula(raw)[:, 0], encoding.time_column
     if time is None:
         return np.column_stack([value, np.zeros((len(raw), 2))])
@@ -28,7 +28,7 @@ def course(formula: Formula, encoding: Encoding, raw: Floats) -> Floats:
 
 
 def remoteness(encoding: Encoding, trained: Floats, raw: Floats) -> Floats:
-    """The scaled distance from each row's condition to the nearest trained one, plus any time past the last."""
+    """The scaled distance from each row's condition to the nearest trained one, with any extra time."""
     columns, time = encoding.condition_columns, encoding.time_column
     known = trained[distinct_rows(trained[:, columns])[0]]
     known = encoding.scaled(known[:: len(known) // _MOST_CONDITIONS + 1])[:, columns]

@@ -20,8 +20,8 @@ from inoculum.models.member import Member
 from inoculum.models.samples import Samples
 from inoculum.scoring.metrics import censored_as_met
 
-# The prior spread of each curve parameter's weights, in the order of engine.hybrid: start, speed, gain, height,
-# shape, second height, second shape, delay. Conditions mostly change how fast a culture grows, and how far.
+# The prior spread of each curve parameter's weights: start, speed, gain, height, shape, second height,
+# second shape, delay. Conditions mostly change how fast a culture grows, and how far.
 _THROUGH_UNITS = np.array([0.4, 1.5, 0.7, 0.6, 0.3, 0.6, 0.3, 0.3])
 _LINEAR = np.array([0.2, 3.0, 1.0, 0.4, 0.2, 0.4, 0.2, 0.3])
 _BIASES = np.array([10.0, 10.0, 0.1, 10.0, 1.5, 3.0, 1.5, 3.0])
@@ -64,7 +64,7 @@ def _linear_part(topology: Topology, weights: Array) -> Array:
     return weights[..., topology.size :].reshape(*weights.shape[:-1], curve.PARAMETERS, topology.inputs + 1)
 
 
-def _curves(topology: Topology, rise: str, weights: Floats, x: Any, log_time: Any) -> Any:
+def curves_of(topology: Topology, rise: str, weights: Floats, x: Any, log_time: Any) -> Any:
     """The standardised prediction, with a column for each network. It can be traced."""
     hidden, outputs = topology.split(weights)
     linear, hidden, count = _linear_part(topology, weights), np.vstack(hidden), len(weights)
@@ -189,9 +189,9 @@ class Hybrid(Family):
         weights = weights[losses <= 1.5 * losses.min()].astype(np.float64)
 
         def mean_curve(x: Any, raw: Any) -> Any:
-            return np.sum(_curves(topology, self.rise, weights, x, clock(raw)), axis=1, keepdims=True) / len(
-                weights
-            )
+            return np.sum(
+                curves_of(topology, self.rise, weights, x, clock(raw)), axis=1, keepdims=True
+            ) / len(weights)
 
         correction = None
         if self.corrected:

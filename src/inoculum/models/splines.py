@@ -1,4 +1,4 @@
-"""Each condition's curve as a few spline coefficients, so that curves sampled at any times can be compared."""
+"""Each condition's curve as a few spline coefficients, whatever its sampling times."""
 
 from collections.abc import Callable
 from typing import Any

@@ -44,8 +44,9 @@ def _against_quadratic(response: Response) -> list[str]:
 def verdict(response: Response, standings: Sequence[Standing] = ()) -> Verdict:
     validation, name = response.validation, response.target.name
     metrics, mean = validation.metrics, f"(error {number(validation.mean_rmse, 2)})"
+    groups = f"{validation.groups} held-out {validation.unit}{'s' * (validation.groups > 1)}"
     sentences = [
-        f"That is the RMSE on {validation.groups} held-out {validation.unit}(s), none of which had a part in training or choosing the model that predicted it."
+        f"That is the RMSE on {groups}, each predicted by a model that was trained and chosen without it."
     ]
     headline = f"Expect an error of about {_error(response)} in {name} on {_NEW[validation.unit]}."
     # Two or three groups can prove nothing, however well they were predicted.

@@ -14,11 +14,11 @@ from inoculum.tables.columns import find_column, holds_numbers, labels, match_na
 from inoculum.tables.units import names_time
 
 _RUN = r"(run|experiment|exp|well|curve|batch|flask|trial|fermentation|culture)"
-_NUMBERED = r"( ?(id|no|nr|num|number|name|code|\d))?"
+_NUMBERED = r"( ?(id|no|nr|num|number|name|code))?"
 _BOOKKEEPING = re.compile(
     rf"({_RUN}|((bio|tech)[a-z]* ?)?(rep|repl|replicate|replica|replication|repeat|repetition)|sample|plate"
     rf"|tube|strip|fold|split|row|col|column|index|order|obs|observation|no|nr|number|#|operator|analyst"
-    rf"|notes?|comments?|remarks?|unnamed){_NUMBERED}|(.* )?(id|order)|"
+    rf"|notes?|comments?|remarks?|unnamed){_NUMBERED}|(.* )?(id|order)|unnamed \d+|"
 )
 _DERIVED = re.compile(r".*\b(pred|low|high|sd|se|sem|std|stdev|error|outside range)")
 _PLATING = re.compile(r".*\b(colonies|dilution|diluted|plated|volume)\b.*")
@@ -69,7 +69,12 @@ def guess_time(table: pd.DataFrame, columns: Sequence[str]) -> str | None:
     for name in columns:
         if table[name].dtype.kind in "Mm" and table[name].nunique() > 0.9 * len(table):
             return name
-        if names_time(name) and table[name].dtype.kind in "iufMm":
+        # In this field a lone capital T is the temperature.
+        if (
+            names_time(name)
+            and not re.match(r"T\b(?! \((s|min|h|d)\))", name)
+            and table[name].dtype.kind in "iufMm"
+        ):
             times = table[name].nunique()
             steady = [each for each in columns if each != name and table[each].nunique() <= len(table) / 4]
             steady = [each for each in steady if not _BOOKKEEPING.fullmatch(_words(each))]

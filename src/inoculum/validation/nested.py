@@ -31,7 +31,7 @@ class CrossFit:
     """Every candidate's predictions from every training part."""
 
     splits: Sequence[Split]
-    outer: Floats  # candidates × rows × ...; NaN for rows never held out, and where a fit failed
+    outer: Floats  # candidates × rows × ...; NaN if never held out, or where a fit failed
     inner: list[Floats]  # the same for each split's inner splits
     failures: dict[int, str]  # why a candidate failed
 

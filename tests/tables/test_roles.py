@@ -1,0 +1,108 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from inoculum import InputError
+from inoculum.tables.encoding import Encoding, describe_input
+from inoculum.tables.roles import assign_roles, exclude_runs
+from inoculum.tables.targets import describe_scale, describe_target, read_target
+
+
+@pytest.fixture
+def sheet():
+    rows = [
+        (f"{t}-{ph}-{rep}", rep, t, ph, hour)
+        for t in (10, 20)
+        for ph in (5, 7)
+        for rep in (1, 2)
+        for hour in range(6)
+    ]
+    table = pd.DataFrame(rows, columns=["Run", "Replicate", "T", "pH", "hours"])
+    od = np.random.default_rng(0).uniform(size=(2, 48))
+    return table.assign(
+        sample_id=range(100, 148),
+        fold=table.index // 12,
+        buffer="MOPS",
+        od=od[0],
+        acid=od[1],
+        od_x10=10 * od[0],
+    )
+
+
+def test_left_to_itself_it_takes_the_settings_and_nothing_else(sheet):
+    roles = assign_roles(sheet, " OD ")
+    assert (roles.targets, roles.inputs, roles.time, roles.run) == (("od",), ("T", "pH"), "hours", "Run")
+    assert all(name in roles.notes[-1] for name in ("Replicate", "sample_id", "buffer", "acid", "od_x10"))
+
+
+def test_time_listed_among_the_inputs_is_still_the_time(sheet):
+    assert assign_roles(sheet, "od", ["T", "pH", "hours"]).time == "hours"
+
+
+def test_a_capital_t_is_a_temperature():
+    table = pd.DataFrame(
+        [(t, aw, t * aw) for t in range(5, 40, 5) for aw in (0.9, 0.95, 1)], columns=["T", "aw", "rate"]
+    )
+    assert assign_roles(table, "rate").time is None
+
+
+def test_unknown_names_list_the_nearest(sheet):
+    with pytest.raises(InputError, match="no column 'hour'. Nearest: 'hours'"):
+        assign_roles(sheet, "od", time="hour")
+    with pytest.raises(InputError, match="no run '10-5-3'. Nearest"):
+        exclude_runs(sheet, "Run", ["10-5-3"])
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "scale"),
+    [
+        ("log10_count", [2, 8], "log10"),
+        ("logCFU", [2, 8], "log10"),
+        ("lnN", [2, 18], "ln"),
+        ("OD600", [0.001, 2], "od"),
+        ("CFU/g", [30, 4e7], "count"),
+        ("count", [3, 90], "linear"),
+        ("N", np.logspace(2, 9, 12), "count"),
+        ("biogas", [1.5, *range(9000, 30000, 1000)], "linear"),
+        ("rheology", [1, 2], "linear"),
+    ],
+)
+def test_the_scale_is_read_from_header_and_values(name, values, scale):
+    assert describe_scale(name, np.array(values, float), None).scale == scale
+
+
+def test_a_zero_count_is_below_the_limit():
+    table = pd.DataFrame({"cfu": [1e6, 1e3, 20.0, 0.0]})
+    table.attrs["detection_limit"] = 10
+    readings = read_target(table, describe_target(table, "cfu"))
+    assert (readings.values[-1], readings.side.tolist()) == (1.0, [0, 0, 0, -1])
+
+
+def encoding_of(table):
+    blank = Encoding(inputs=tuple(describe_input(table, name) for name in table))
+    return blank.fitted_to(blank.raw(table))
+
+
+@given(
+    st.lists(st.floats(-1e12, 1e12).map(lambda each: round(each, 12)), min_size=2, max_size=30, unique=True)
+)
+def test_scaling_keeps_order_and_fills_minus_one_to_one(values):
+    table = pd.DataFrame({"x": sorted(values)})
+    encoding = encoding_of(table)
+    scaled = encoding.scaled(encoding.raw(table))[:, 0]
+    assert (np.diff(scaled) >= 0).all() and scaled[-1] - scaled[0] == pytest.approx(2)
+    assert not encoding.outside(encoding.raw(table)).any()
+
+
+def test_only_a_dilution_series_is_logged():
+    encoding = encoding_of(pd.DataFrame({"dose": [0, 0.01, 0.1, 1, 10], "temperature": [0, 2, 10, 20, 37]}))
+    assert [each.log_offset for each in encoding.inputs] == [0.01, None]
+
+
+def test_a_new_level_is_the_average_of_the_known_ones():
+    encoding = encoding_of(pd.DataFrame({"strain": ["a", "b", "c"]}))
+    raw = encoding.raw(pd.DataFrame({"Strain": ["A ", "b", "c", "new"]}))
+    np.testing.assert_allclose(encoding.scaled(raw)[3], encoding.scaled(raw)[:3].mean(axis=0), atol=1e-15)
+    assert encoding.outside(raw).tolist() == [False, False, False, True]

@@ -1,20 +1,23 @@
 """Running pieces of work on a Dask cluster."""
 
+import asyncio
 import sys
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cached_property, lru_cache, partial
 from importlib import metadata
+from math import inf
+from time import monotonic
 from typing import Any
 
 import cloudpickle
-from distributed import Client, KilledWorker
+from distributed import Client, KilledWorker, Security, rpc
 from threadpoolctl import ThreadpoolController
 
 from inoculum.common.errors import InputError
 from inoculum.common.version import __version__
+from inoculum.common.work import ThreadPool
 
 _CONNECT_SECONDS = 5
 _WORTH_SHARING = 2000  # bytes
@@ -45,20 +48,22 @@ class _OneBlasThread:
     """Holds a worker's BLAS to one thread, as it is at home, for as long as any piece is running there."""
 
     def __init__(self) -> None:
-        self.lock, self.running, self.limits = threading.Lock(), 0, ExitStack()
+        # Always from the same thread, since threadpoolctl lets no other lift a limit.
+        self._keeper, self._running, self._limits = ThreadPoolExecutor(1), 0, ExitStack()
+
+    def _count(self, change: int) -> None:
+        self._running += change
+        pools = _thread_pools(len(sys.modules))
+        if not self._running:
+            self._limits.close()
+        elif any(each.num_threads != 1 for each in pools.lib_controllers):
+            self._limits.enter_context(pools.limit(limits=1))
 
     def __enter__(self) -> None:
-        with self.lock:
-            self.running += 1
-            pools = _thread_pools(len(sys.modules))
-            if any(each.num_threads != 1 for each in pools.lib_controllers):
-                self.limits.enter_context(pools.limit(limits=1))
+        self._keeper.submit(self._count, 1).result()
 
     def __exit__(self, *_: object) -> None:
-        with self.lock:
-            self.running -= 1
-            if not self.running:
-                self.limits.close()
+        self._keeper.submit(self._count, -1).result()
 
 
 _one_blas_thread = _OneBlasThread()
@@ -114,7 +119,7 @@ class ClusterPool:
 
 class Cluster:
     def __init__(self, client: Any) -> None:
-        self._client = client
+        self._client, self._threads, self._asked = client, 0, -inf
         versions = client.run(metadata.version, "inoculum", on_error="return")
         for worker, version in versions.items():
             if version != __version__:
@@ -125,10 +130,38 @@ class Cluster:
 
     @property
     def threads(self) -> int:
-        return sum(self._client.nthreads().values())
+        """Workers come and go. The scheduler is asked at most once a second."""
+        if monotonic() - self._asked > 1:
+            try:
+                self._threads, self._asked = sum(self._client.nthreads().values()), monotonic()
+            except (OSError, RuntimeError) as error:
+                raise InputError(_LOST.format("went away")) from error
+        return self._threads
 
     def pool(self) -> ClusterPool:
         return ClusterPool(self._client)
+
+
+async def _is_scheduler(address: str) -> bool:
+    """A Client waits for ever on a port that accepts and stays silent, so this asks first."""
+    security = Security().get_connection_args("client")
+    async with rpc(address, timeout=_CONNECT_SECONDS, connection_args=security) as server:
+        identity = await asyncio.wait_for(server.identity(), _CONNECT_SECONDS)
+    return bool(identity["type"] == "Scheduler")
+
+
+def _connect(address: str) -> Any:
+    # In a thread of its own, since a notebook's thread already has an event loop.
+    with (
+        closing(ThreadPool(1)) as aside,
+        suppress(OSError, ValueError, MemoryError),  # what a bad address, or another program's answer, raises
+    ):
+        if aside.submit(lambda: asyncio.run(_is_scheduler(address))).result(_CONNECT_SECONDS + 1):
+            return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    raise InputError(
+        f"No Dask scheduler answers at '{address}'. Check that it is running and give its address, "
+        "such as tcp://HOST:8786, or leave out --scheduler to work on this computer."
+    )
 
 
 @contextmanager
@@ -137,12 +170,6 @@ def joined(scheduler: Any) -> Iterator[Cluster]:
     if isinstance(scheduler, Client):
         yield Cluster(scheduler)
         return
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at '{scheduler}'. Check that it is running and give its address, "
-            "such as tcp://HOST:8786, or leave out --scheduler to work on this computer."
-        ) from error
-    with client:
-        yield Cluster(client)
+    own = _connect(scheduler) if isinstance(scheduler, str) else Client(scheduler, set_as_default=False)
+    with own:
+        yield Cluster(own)

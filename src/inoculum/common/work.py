@@ -31,7 +31,7 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class _ThreadPool:
+class ThreadPool:
     def __init__(self, threads: int) -> None:
         self._executor = ThreadPoolExecutor(threads)
         self.submit, self.result = self._executor.submit, Future.result
@@ -85,7 +85,7 @@ class Work:
         """
         total, pieces = len(pieces) if isinstance(pieces, Sized) else total, iter(pieces)
         self.tell(stage, 0, total)
-        pool = self._cluster.pool() if self._cluster else _ThreadPool(self.jobs)
+        pool = self._cluster.pool() if self._cluster else ThreadPool(self.jobs)
         waiting: deque[Future[T]] = deque()
         done, threads = 0, self.threads
         with closing(pool), threadpool_limits(1):

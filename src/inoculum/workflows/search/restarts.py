@@ -22,7 +22,7 @@ from inoculum.workflows.search.space import Network
 TRAIN, STOP, HELD = range(3)
 
 # A piece is long enough to be worth sending, and short enough for Ctrl-C to be heard at once.
-_PIECE_SECONDS = 0.01, 0.15
+_PIECE_SECONDS = 0.01, 0.3
 _PIECES = 200
 
 
@@ -110,11 +110,14 @@ def _joined(pieces: Iterable[Restarts], best: int) -> Restarts:
 
 
 def _seconds(network: Network, parts: Parts) -> float:
-    """Roughly what one restart costs a laptop's core at most."""
+    """Roughly what one restart costs a laptop's core."""
     rows, inputs = padded(len(parts.train.y), BLOCK), parts.train.encoding.width
     if isinstance(network, MLP):
         weights = network.topology(parts.train).size
-        return network.iterations * (2e-7 + 1e-10 * weights * (rows + min(weights, 320)))
+        iterations = network.iterations / (3 if parts.stop else 1)
+        if network.activations.startswith("linear/"):
+            iterations = min(iterations, 25)
+        return iterations * (2e-7 + 1.3e-10 * weights * (rows + min(weights, 320)))
     return 1e-5 + 1e-10 * rows * network.hidden * (network.hidden + 10 * inputs + 30)
 
 

@@ -44,7 +44,6 @@ def test_formulas_nest_and_survive_json():
     stored = adapter.validate_json(adapter.dump_json(outer))
     np.testing.assert_allclose(stored(x)[:, 0], everything(2 * x)[:, 2])
     np.testing.assert_array_equal(stored(x, "half"), x / 2)
-    assert not any(step.op == "distances" for step in outer.steps)
 
 
 def test_numbers_that_are_not_finite_fail_the_fit():

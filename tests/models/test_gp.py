@@ -10,7 +10,7 @@ from inoculum.models.splines import smooth_curves, spline_basis
 @pytest.mark.parametrize(("rough", "nu"), [(True, 1.5), (False, 2.5)])
 def test_the_joint_part_is_scikit_learns_matern(rough, nu):
     x, lengths = np.random.default_rng(0).normal(size=(9, 3)), np.array([0.5, 1.0, 3.0])
-    own = Kernel(lengths, np.eye(7)[0], rough)(x, None, x[:4], None)
+    own = Kernel(lengths, np.eye(8)[0], rough)(x, None, x[:4], None)
     np.testing.assert_allclose(own, Matern(lengths, nu=nu)(x, x[:4]), atol=1e-7)
 
 

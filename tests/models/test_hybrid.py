@@ -19,18 +19,39 @@ def study(truth, levels, end=lambda _: 24.0, noise=0.01):
 
 
 CASES = {
-    "two phases": (study(lambda x, t: 0.5 * expit(t * x - 5) + 0.5 * expit(t * x - 17), np.linspace(0.8, 1.4, 7)), 3, 0.04),
-    "decline after a peak": (study(lambda x, t: expit(t * x - 5) - 0.6 * expit(0.5 * t * x - 8), np.linspace(0.8, 1.4, 7)), 3, 0.04),
+    "two phases": (
+        study(lambda x, t: 0.5 * expit(t * x - 5) + 0.5 * expit(t * x - 17), np.linspace(0.8, 1.4, 7)),
+        3,
+        0.04,
+    ),
+    "decline after a peak": (
+        study(lambda x, t: expit(t * x - 5) - 0.6 * expit(0.5 * t * x - 8), np.linspace(0.8, 1.4, 7)),
+        3,
+        0.04,
+    ),
     "no growth at the last dose": (
-        study(lambda x, t: expit(0.6 * t / (1 + x**2) - 5), [0, 1 / 64, 1 / 16, 1 / 4, 0.5, 1, 2, 4, 16]), 8, 0.04,
+        study(lambda x, t: expit(0.6 * t / (1 + x**2) - 5), [0, 1 / 64, 1 / 16, 1 / 4, 0.5, 1, 2, 4, 16]),
+        8,
+        0.04,
     ),
     "a dilution series with a zero dose": (
-        study(lambda x, t: expit(0.6 * t - 5) / (1 + x / 0.01), [0, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 1, 10]), 4, 0.06,
+        study(
+            lambda x, t: expit(0.6 * t - 5) / (1 + x / 0.01), [0, 1e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 1, 10]
+        ),
+        4,
+        0.06,
     ),
     "a hundredfold in time, one step beyond": (
-        study(lambda x, t: 7 - t * 10 ** ((x - 60) / 5), [52.5, 55, 57.5, 60, 62.5], lambda x: 5 * 10 ** ((60 - x) / 5), 0.1), 4, 0.4,
+        study(
+            lambda x, t: 7 - t * 10 ** ((x - 60) / 5),
+            [52.5, 55, 57.5, 60, 62.5],
+            lambda x: 5 * 10 ** ((60 - x) / 5),
+            0.1,
+        ),
+        4,
+        0.4,
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("model", ["hybrid", "auto"])

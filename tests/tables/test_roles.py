@@ -49,9 +49,9 @@ def test_a_capital_t_is_a_temperature():
 
 
 def test_unknown_names_list_the_nearest(sheet):
-    with pytest.raises(InputError, match="no column 'hour'. Nearest: 'hours'"):
+    with pytest.raises(InputError, match=r"no column 'hour'. Nearest: 'hours'"):
         assign_roles(sheet, "od", time="hour")
-    with pytest.raises(InputError, match="no run '10-5-3'. Nearest"):
+    with pytest.raises(InputError, match=r"no run '10-5-3'. Nearest"):
         exclude_runs(sheet, "Run", ["10-5-3"])
 
 

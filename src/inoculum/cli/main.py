@@ -32,6 +32,7 @@ app = App(
     version=__version__,
     help_format="plaintext",
     default_parameter=Parameter(negative=(), consume_multiple=True),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
 for place, (name, summary) in enumerate(COMMANDS.items()):

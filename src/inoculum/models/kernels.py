@@ -9,10 +9,10 @@ from inoculum.common.arrays import Floats
 from inoculum.engine import bfgs
 from inoculum.models.formula import distances
 
-_JOINT, _ADDITIVE, _LINEAR, _CROSSED, _LEVEL, _CONDITION, _READING = range(7)
+_JOINT, _ADDITIVE, _LINEAR, _QUADRATIC, _CROSSED, _LEVEL, _CONDITION, _READING = range(8)
 # What is usual, as logarithms, for the lengths on inputs scaled to [-1, 1] and for the parts' variances.
 _USUAL_LENGTH, _LENGTH_DOUBT = 0.5, 1.1
-_USUAL_VARIANCES, _VARIANCE_DOUBT = (0.0, -0.5, -1.0, -2.0, -2.0, -3.5, -3.5), 2.5
+_USUAL_VARIANCES, _VARIANCE_DOUBT = (0.0, -0.5, -1.0, -1.5, -2.0, -2.0, -3.5, -3.5), 2.5
 
 
 def _matern(squared: Any, rough: bool) -> tuple[Any, Any]:
@@ -26,7 +26,7 @@ def _matern(squared: Any, rough: bool) -> tuple[Any, Any]:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A smooth surface, a curve for each input alone, a plane, and each category's departures from them."""
+    """A smooth surface, a curve for each input alone, a quadratic, and each category's departures from them."""
 
     lengths: Floats
     variances: Floats
@@ -37,7 +37,8 @@ class Kernel:
         v, count = self.variances, len(self.lengths)
         scaled, at = x / self.lengths, centres / self.lengths
         joint = _matern(distances(scaled, at), self.rough)[0]
-        total = x @ (centres.T * v[_LINEAR] / count) + joint * v[_JOINT]
+        plane = x @ (centres.T / count)
+        total = plane * (plane * v[_QUADRATIC] + v[_LINEAR]) + joint * v[_JOINT]
         for i in range(count):
             alone = _matern(np.square(scaled[:, [i]] - at[:, i]), self.rough)[0] if count > 1 else joint
             total = total + alone * (v[_ADDITIVE] / count)
@@ -69,7 +70,7 @@ def fit_kernel(x: Floats, levels: Floats | None, y: Floats, counts: Floats, roug
         kernel = kernel_at(offsets)
         v, squared = kernel.variances, gaps / kernel.lengths[:, None, None] ** 2
         (joint, joint_slope), (alone, alone_slope) = _matern(squared.sum(0), rough), _matern(squared, rough)
-        parts = [joint, alone.mean(0), plane, joint * shared, shared]
+        parts = [joint, alone.mean(0), plane, plane * plane, joint * shared, shared]
         matrix = sum(part * variance for part, variance in zip(parts, v, strict=False)) + 1.0
         matrix[np.diag_indices(rows)] += kernel.noise(counts)
         inverse = np.linalg.inv(matrix)

@@ -50,6 +50,11 @@ def grouped_splits(
     return nested_splits(deal_groups(group, count if count <= folds + 1 else folds, seed, strata))
 
 
+def folds_for_table(groups: int) -> int:
+    """A small designed experiment has no runs to spare, and its fits are cheap, so it gets more folds."""
+    return 14 if groups <= 15 else 8 if groups <= 40 else FOLDS
+
+
 def single_split(group: Integers, test: Flags, seed: int, strata: Array | None = None) -> list[Split]:
     """One named hold-out, with the remaining groups as its inner folds."""
     fold = np.full(len(group), -1)

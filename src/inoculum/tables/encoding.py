@@ -26,7 +26,7 @@ class Numeric(Record):
     # Set for a dilution series, which is scaled as log(value + offset) so that its doses lie evenly.
     log_offset: float | None = None
     # In a series, the value this many rows earlier.
-    lag: int = Field(0, ge=0, le=1000)
+    lag: int = Field(default=0, ge=0, le=1000)
 
     @property
     def title(self) -> str:

@@ -40,7 +40,7 @@ class CrossFit:
         return _tested(self.splits, self.outer.shape[1])
 
     def blend(self, weigh: Weigh, among: Flags | None = None) -> Blend:
-        """Weigh the candidates inside each training part, and predict its held-out rows with those weights."""
+        """Weigh the candidates inside each training part, and predict its held-out rows accordingly."""
         count, rows = self.outer.shape[:2]
         among = np.ones(count, bool) if among is None else among
         predictions, row_weights = np.full(self.outer.shape[1:], np.nan), np.zeros((count, rows))

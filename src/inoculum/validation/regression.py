@@ -59,7 +59,7 @@ def _fit(
 def _weigh(samples: Samples, priors: Floats | None, courses: Floats, rows: Flags, running: Flags) -> Floats:
     own = rows[: len(samples.y)]
     y, predicted = samples.y[own], samples.target.bounded(courses[:, : own.sum(), 0])
-    residuals = (y - censored_as_met(y, predicted, samples.side[own])) / samples.spread
+    residuals = (y - censored_as_met(y, predicted, samples.side[own])) / (np.abs(y).max(initial=0.0) or 1.0)
     residuals = np.clip(residuals, -1e6, 1e6) * np.sqrt(samples.count[own])
     if priors is None:
         return best_one(residuals**2, running)

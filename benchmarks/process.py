@@ -30,7 +30,7 @@ XSP = {"states": list("XSP"), "scored": list("XSP"), "inputs": [], "time": "time
 
 
 def overflow(t, state):
-    """A yeast with a lag, overflow to ethanol and two inhibitions, which none of the families is built from."""
+    """A yeast with a lag, overflow to ethanol and two inhibitions. No family has this form."""
     cells, sugar, ethanol = np.maximum(state, 0)
     uptake = 3 * sugar / (0.5 + sugar + sugar**2 / 400) * (1 - ethanol / 100) * -np.expm1(-t / 1.5)
     burnt, regained = (
@@ -92,7 +92,8 @@ def fold_scores(name):
         min(task["peers"].values()) if name in TASKS else trees(table, task),
     )
     print(
-        f"{name}: {own:.3f}, {own / peer:.2f} of the best peer's {peer:.3f} (target {TARGETS[name][0]}); {covered:.0%} in the band"
+        f"{name}: {own:.3f}, {own / peer:.2f} of the best peer's {peer:.3f} "
+        f"(target {TARGETS[name][0]}); {covered:.0%} in the band"
     )
 
 
@@ -135,11 +136,13 @@ def integrator():
         job()
         seconds[name] = time.process_time() - began
     print(
-        f"Integrator, 1,000 runs to exhaustion: worst difference {np.abs(member.course(arranged) - reference).max():.1e} g/L (target 1e-4)"
+        f"Integrator, 1,000 runs to exhaustion: "
+        f"worst difference {np.abs(member.course(arranged) - reference).max():.1e} g/L (target 1e-4)"
     )
     for name, taken in seconds.items():
         print(
-            f"  {name}: {1000 * taken:.0f} ms, {seconds['solve_ivp'] / taken:.0f} times solve_ivp's speed (target 20 for the first)"
+            f"  {name}: {1000 * taken:.0f} ms, {seconds['solve_ivp'] / taken:.0f} times "
+            "solve_ivp's speed (target 20 for the first)"
         )
 
 
@@ -148,7 +151,8 @@ def fuzzy_solve():
     x, y, began = random.random((600, 7)), random.random((600, 3)), time.perf_counter()
     solutions(hidden_units(x, random_layer(7, 55, 0)), y, np.ones(600))
     print(
-        f"Neuro-fuzzy solve, 600 rows and 55 units: {1000 * (time.perf_counter() - began):.1f} ms (target: milliseconds)"
+        f"Neuro-fuzzy solve, 600 rows and 55 units: "
+        f"{1000 * (time.perf_counter() - began):.1f} ms (target: milliseconds)"
     )
 
 
@@ -163,7 +167,8 @@ def timed_fit(name):
         wall, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     print(
-        f"fit, {name}: {wall:.1f} s (target {TARGETS[name][1]}), {cpu:.1f} s of CPU, {after.ru_maxrss / 1024:.0f} MB (target 2,000)"
+        f"fit, {name}: {wall:.1f} s (target {TARGETS[name][1]}), {cpu:.1f} s of CPU, "
+        f"{after.ru_maxrss / 1024:.0f} MB (target 2,000)"
     )
 
 

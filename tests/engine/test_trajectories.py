@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inoculum.engine.tape import Prior, exact_layers, record
-from inoculum.engine.trajectories import Observed, train_trajectories
+from inoculum.engine.trajectories import Observed, run_trajectories, train_trajectories
 
 
 def tangle(layer, state, drive):
@@ -44,6 +44,8 @@ def test_the_first_move_follows_the_exact_gradient(seed, runs):
 
     slope = np.array([loss(weights + nudge) - loss(weights - nudge) for nudge in 1e-6 * np.eye(len(weights))])
     moved, misfit = train_trajectories(tape, start, drive, at_nodes(values), weights, 0 * weights, 1)
+    exact = course(tape, tangle, weights, start, drive)
+    assert run_trajectories(tape, start, drive, weights) == pytest.approx(exact, abs=1e-4)
     move = weights - moved
     assert misfit == pytest.approx(loss(moved), rel=1e-3)
     assert move @ slope > 0.999 * np.linalg.norm(move) * np.linalg.norm(slope)

@@ -35,7 +35,8 @@ def batches():
 def test_the_whey_example_recovers_its_constants_beside_neuro_fuzzy(command, tmp_path):
     whey.simulate().to_csv(tmp_path / "whey.csv", index=False)
     roles = [word for name, value in whey.BALANCE.items() for word in (f"--{name}", value)]
-    options = "--time time_h --run run --inputs colour --terms colour=pale,cream,yellow --model monod --json --jobs 1"
+    options = "--time time_h --run run --inputs colour --terms colour=pale,cream,yellow "
+    options += "--model monod --json --jobs 1"
     done = command(
         "fit", tmp_path / "whey.csv", "--states", *whey.STATES, *roles, *options.split(), "--out", tmp_path
     )

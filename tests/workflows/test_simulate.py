@@ -72,10 +72,10 @@ def test_an_input_holds_until_the_next_row(saved):
 @pytest.mark.parametrize(
     ("plan", "until", "message"),
     [
-        (whey.plan().drop(columns="colour"), (), "lacks the input 'colour'"),
-        (whey.plan().drop(columns="oxygen"), (), "lacks the starting value 'oxygen'"),
-        (whey.plan().assign(time_h=np.arange(13.0) * 3600), (), "Check the unit of 'time_h'"),
-        (whey.plan(), "lactose", "a state and a number"),
+        (whey.plan().drop(columns="colour"), {}, "lacks the input 'colour'"),
+        (whey.plan().drop(columns="oxygen"), {}, "lacks the starting value 'oxygen'"),
+        (whey.plan().assign(time_h=np.arange(13.0) * 3600), {}, "Check the unit of 'time_h'"),
+        (whey.plan(), {"lactose": "low"}, "a state and a number"),
         (whey.plan(), {"sugar": 1}, "no state 'sugar'"),
     ],
 )
@@ -93,7 +93,8 @@ def test_damaged_weights_are_refused(saved, tmp_path):
 
 
 def test_opening_a_model_loads_no_heavy_library(saved):
-    code = "import inoculum, sys; inoculum.load(sys.argv[1]); print({'numba', 'sklearn', 'jax'} & set(sys.modules))"
+    code = "import inoculum, sys; inoculum.load(sys.argv[1]); "
+    code += "print({'numba', 'sklearn', 'jax'} & set(sys.modules))"
     assert (
         subprocess.run([sys.executable, "-c", code, saved], capture_output=True, text=True).stdout.strip()
         == "set()"

@@ -8,7 +8,7 @@ from inoculum.workflows.simulate import Goals, Simulation, simulate_plan
 
 
 def simulate(
-    model: Model | PathLike, plan: Data, *, restart: bool = False, until: Goals = ()
+    model: Model | PathLike, plan: Data, *, restart: bool = False, until: Goals | None = None
 ) -> Result[Simulation]:
     """Run a process model from each state's first value in each run. An input holds until the next row.
 
@@ -16,6 +16,6 @@ def simulate(
     state reaches a value; the answers are in `summary["reached"]`.
     """
     fitted, table = as_model(model), as_table(plan)
-    found = simulate_plan(fitted.record, table, restart, until)
+    found = simulate_plan(fitted.record, table, restart, until or {})
     sources = [*fitted.sources, *table.attrs.get("sources", ())]
     return Result(found, found.table, found.summary(), page, found.notes, sources)

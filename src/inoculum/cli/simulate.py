@@ -5,6 +5,7 @@ from cyclopts import Parameter
 import inoculum
 from inoculum.cli.options import DataFile, Json, ModelFile, ReportOut, TableOut
 from inoculum.cli.output import emit_result, say_verdicts
+from inoculum.cli.pairs import pairs
 from inoculum.cli.reading import Reading, read_data
 
 
@@ -29,9 +30,8 @@ def simulate(
     until
         Say when a state reaches a value, as in glucose=0.5.
     """
-    result = inoculum.simulate(
-        inoculum.load(model), read_data(plan, reading), restart=restart, until=until or ()
-    )
+    goals = pairs("--until", until, "glucose=0.5")
+    result = inoculum.simulate(inoculum.load(model), read_data(plan, reading), restart=restart, until=goals)
     emit_result(result, out, report, json)
     if until:
         say_verdicts(result.page)

@@ -200,3 +200,14 @@ def train_trajectories(
     _train(problem, (weights - tape.priors[0]).astype(np.float32), iterations, search)
     offsets = search.point[: len(weights)].astype(np.float64)
     return tape.priors[0] + offsets, max(search.numbers[bfgs.LOSS] - 0.5 * decay @ offsets**2, 0.0)
+
+
+def run_trajectories(tape: Tape, start: Floats, drive: Floats, weights: Floats) -> Floats:
+    """Runs × nodes × states as training computes them, which is quick but good to five digits only."""
+    run = np.arange(len(start))
+    ones = np.ones(len(run))
+    ends = Observed(run, 0 * run, drive.shape[1] * ones, ones, ones, ones)
+    problem = _lay_out(tape, start, drive, ends, 0 * weights)
+    _train(problem, (weights - tape.priors[0]).astype(np.float32), 0, bfgs.new_search(len(weights)))
+    lanes = problem.course.reshape(-1, problem.nodes, tape.states, HALF).transpose(0, 3, 1, 2)
+    return lanes.reshape(-1, problem.nodes, tape.states)[: len(start)].astype(np.float64)

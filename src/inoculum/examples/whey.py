@@ -58,6 +58,6 @@ EXAMPLE = Example(
     lambda: {"simulated_whey.csv": simulate(), "plan.csv": plan()},
     [
         Step("fit", ["simulated_whey.csv"], {**ROLES, **BALANCE, "terms": [f"colour={','.join(COLOURS)}"]}),
-        Step("simulate", ["model.json", "plan.csv"], {"until": ["lactose=2"]}, "course.csv"),
+        Step("simulate", ["model.json", "plan.csv"], {"until": {"lactose": 2}}, "course.csv"),
     ],
 )

@@ -100,11 +100,11 @@ def _predict(
     found, own = np.zeros((len(new), rows + CURVE_POINTS, len(roles.names), 4)), slice(new.time.shape[1])
     if chosen.tobytes() in outer:
         found[..., :3] = free_course(
-            member, new, np.hstack([runs.time[wanted], even_times(new, CURVE_POINTS)])
+            member, new, np.hstack([runs.time[wanted], even_times(new, CURVE_POINTS)]), rough=True
         )
         found[:, own, :, 3] = one_step(member, new, found[:, own, :, 0])
     else:
-        found[:, own, :, 0] = member.course(new)
+        found[:, own, :, 0] = member.course(new, rough=True)
     if not np.isfinite(found).all():
         raise FitError("a held-out run could not be simulated")
     return found.astype(np.float32)
@@ -129,7 +129,9 @@ def _weigh(
     if choose:
         # A rival must win by a tenth over a likelier one.
         return best_one(misses**2 * priors[:, None] ** -0.3, running)
-    return stacked(misses, np.nonzero(judged.scored)[0], priors * running)
+    # Far from the training runs a poor candidate is poorer still, so its prior is cut as well.
+    errors = np.where(running, np.sqrt(np.mean(misses**2, axis=1)) + 1e-12, np.inf)
+    return stacked(misses, np.nonzero(judged.scored)[0], priors * (errors.min() / errors) ** 4)
 
 
 def hold_out(

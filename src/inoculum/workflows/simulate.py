@@ -16,7 +16,7 @@ from inoculum.models.process.runs import Runs
 from inoculum.models.process.setup import Arranged
 from inoculum.tables.columns import match_name
 
-Goals = Mapping[str, float] | Sequence[str] | str
+Goals = Mapping[str, float | str]
 
 _SEARCH_POINTS = 400
 
@@ -50,19 +50,19 @@ class Simulation:
             "outside_range": int(self.table["outside_range"].sum()),
             "reached": [asdict(each) for each in self.reached],
             # After a restart the latest sample is given, not predicted.
-            "scores": {} if self.restarted else self.model.scores(self.table),
+            "scores": self.model.scores(self.table)
+            if self.plan.runs.scored.any() and not self.restarted
+            else {},
             "notes": list(self.notes),
         }
 
 
 def _goals(until: Goals, names: Sequence[str]) -> list[tuple[int, float]]:
-    texts = [f"{name}={value}" for name, value in until.items()] if isinstance(until, Mapping) else until
     found = []
-    for text in [texts] if isinstance(texts, str) else texts:
-        name, _, amount = text.rpartition("=")
+    for name, amount in until.items():
         value = float(pd.to_numeric(pd.Series([amount]), errors="coerce").iloc[0])
-        if not (name and np.isfinite(value)):
-            raise InputError(f"--until {text}: give a state and a number, as in {names[0]}=2.5.")
+        if not np.isfinite(value):
+            raise InputError(f"--until {name}={amount}: give a state and a number, as in {names[0]}=2.5.")
         if (state := match_name(names, name)) is None:
             raise unknown("state", name, names)
         found.append((names.index(state), value))

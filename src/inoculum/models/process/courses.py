@@ -14,12 +14,12 @@ def even_times(runs: Runs, count: int) -> Floats:
     return np.linspace(runs.time[:, 0], runs.time[:, -1], count, axis=1)
 
 
-def free_course(member: Dynamics, runs: Runs, times: Floats) -> Floats:
+def free_course(member: Dynamics, runs: Runs, times: Floats, rough: bool = False) -> Floats:
     """Runs × times × states × 3: the value, its rise if time ran a quarter faster or slower, its change."""
     paced = [runs.time[:, :1] + (times - runs.time[:, :1]) * pace for pace in (1.25, 0.8)]
     denser, rows = runs.at(np.hstack([times, *paced]))
     value, fast, slow = np.split(
-        np.take_along_axis(member.course(denser), rows[..., None], axis=1), 3, axis=1
+        np.take_along_axis(member.course(denser, rough), rows[..., None], axis=1), 3, axis=1
     )
     return np.stack([value, fast - slow, value - runs.start[:, None]], axis=-1)
 
@@ -43,7 +43,7 @@ def one_step(member: Dynamics, runs: Runs, free: Floats) -> Floats:
     run, row = np.nonzero(np.arange(runs.time.shape[1]) < runs.length[:, None] - 1)
     known = np.where(np.isnan(runs.states), free, runs.states)
     ahead = free.copy()
-    ahead[run, row + 1] = member.course(runs.onward(run, row, known[run, row], 2))[:, 1]
+    ahead[run, row + 1] = member.course(runs.onward(run, row, known[run, row], 2), rough=True)[:, 1]
     return ahead
 
 

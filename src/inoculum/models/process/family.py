@@ -52,11 +52,11 @@ class Dynamics(Record):
     parameters: tuple[Parameter, ...] = ()
     share: float = 1.0  # in a blend
 
-    def course(self, runs: Runs) -> Floats:
+    def course(self, runs: Runs, rough: bool = False) -> Floats:
         """Runs × rows × states, running freely from each start. The rules here hold for every family."""
         family = with_settings(family_class(self.family)(), self.settings, self.family)
         with np.errstate(all="ignore"):
-            course = np.maximum(family.course(self, runs), 0.0)
+            course = np.maximum((family.rough_course if rough else family.course)(self, runs), 0.0)
         organisms = list(self.vessel.organisms)
         course[..., organisms] *= runs.start[:, None, organisms] > 0
         return np.where((runs.time == runs.time[:, :1])[..., None], runs.start[:, None], course)
@@ -73,6 +73,10 @@ class ProcessFamily(ABC):
     @abstractmethod
     def course(self, fitted: Dynamics, runs: Runs) -> Floats:
         """Runs × rows × states, from the starts and inputs alone."""
+
+    def rough_course(self, fitted: Dynamics, runs: Runs) -> Floats:
+        """For validation, which needs many courses and few digits."""
+        return self.course(fitted, runs)
 
     @classmethod
     def candidates(cls, vessel: Vessel) -> Sequence[tuple[Self, float]]:

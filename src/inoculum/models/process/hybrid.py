@@ -38,6 +38,9 @@ def _uptake(vessel: Vessel, hidden: int) -> Advance:
     # The network may move a rate 20-fold and a yield 4-fold, so a run unlike any other cannot run away.
     is_rate = np.arange(len(expected)) < 2 * pools
     reach, firmness = np.where(is_rate, 3.0, 1.5), np.where(is_rate, 9.0, 7.0)
+    if not living:
+        # The rates must then follow a biomass that nobody measured.
+        reach, firmness = np.where(is_rate, 6.0, reach), np.where(is_rate, 1.0, firmness)
 
     def advance(layer: Layer, state: Any, at: Any, around: Surroundings, length: float) -> Any:
         seen = join(0.4 * np.log(at + 0.005) + 0.8, 4.0 * np.tanh(0.5 * at) - 1.0, around.conditions)

@@ -9,7 +9,7 @@ import numpy as np
 from inoculum.common.arrays import Floats
 from inoculum.engine.streams import uniforms
 from inoculum.engine.tape import Tape, exact_layers, record
-from inoculum.engine.trajectories import Observed, train_trajectories
+from inoculum.engine.trajectories import Observed, run_trajectories, train_trajectories
 from inoculum.models.family import FitError
 from inoculum.models.process.family import Dynamics, ProcessFamily
 from inoculum.models.process.runs import Runs
@@ -71,15 +71,22 @@ class Taped(ProcessFamily):
             raise FitError("training diverged")
         return tape, members[misfits <= 1.5 * misfits.min()]
 
-    def course(self, fitted: Dynamics, runs: Runs) -> Floats:
+    def _follow(self, fitted: Dynamics, runs: Runs, rough: bool) -> Floats:
         vessel, members = fitted.vessel, fitted.weights["members"]
         order, drive, step = vessel.order, drives(vessel, runs), midpoint(vessel, self.advance(vessel))
-        layer = exact_layers(record(step, len(order), drive.shape[2]), members)
-        nodes = np.empty((len(members), len(runs), drive.shape[1] + 1, len(order)))
-        nodes[:, :, 0] = (runs.start / vessel.top)[:, order]
-        drive = np.broadcast_to(drive, (len(members), *drive.shape))
-        for node in range(drive.shape[2]):
-            nodes[:, :, node + 1] = step(layer, nodes[:, :, node], drive[:, :, node])
-        return np.asarray(
-            runs.between(vessel.step, np.median(nodes, axis=0))[..., np.argsort(order)] * vessel.top
-        )
+        tape, start = record(step, len(order), drive.shape[2]), (runs.start / vessel.top)[:, order]
+        if rough:
+            nodes = np.stack([run_trajectories(tape, start, drive, each) for each in members])
+        else:
+            layer, course = exact_layers(tape, members), [np.tile(start, (len(members), 1, 1))]
+            for each in np.broadcast_to(drive, (len(members), *drive.shape)).transpose(2, 0, 1, 3):
+                course.append(step(layer, course[-1], each))
+            nodes = np.stack(course, axis=2)
+        between = runs.between(vessel.step, np.median(nodes, axis=0))
+        return np.asarray(between[..., np.argsort(order)] * vessel.top)
+
+    def course(self, fitted: Dynamics, runs: Runs) -> Floats:
+        return self._follow(fitted, runs, False)
+
+    def rough_course(self, fitted: Dynamics, runs: Runs) -> Floats:
+        return self._follow(fitted, runs, True)

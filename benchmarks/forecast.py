@@ -4,6 +4,7 @@ python benchmarks/forecast.py [--studies 6]
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -142,6 +143,11 @@ def report(name, course, observed, target):
     print(f"  {name:34} {rmse:.2f}   band covers {inside:.0%}")
 
 
+def clocks():
+    """Wall time, and the CPU time of this process and its children."""
+    return np.array([time.perf_counter(), sum(os.times()[:4])])
+
+
 def speed(jobs):
     random, day = np.random.default_rng(0), np.arange(365 * 144) / 144
     log = pd.DataFrame(
@@ -159,13 +165,16 @@ def speed(jobs):
         for model in ("baranyi", "auto"):
             fitted = inoculum.fit(rapeseed.simulate(), **rapeseed.ROLES, model=model, jobs=jobs)
             fitted.save(Path(folder, "model.json"))
-            began = time.perf_counter()
+            began = clocks()
             inoculum.forecast(fitted, log, limit=6)
-            between = time.perf_counter()
+            between = clocks()
             command = [sys.executable, "-m", "inoculum", "forecast", "model.json", "log.csv", "--limit", "6"]
             subprocess.run(command, cwd=folder, check=True, capture_output=True)
+            spent = (*(between - began), *(clocks() - between))
             print(
-                f"  {model:8} function {between - began:.2f} s, command {time.perf_counter() - between:.2f} s"
+                "  {:8} function {:.2f} s ({:.2f} s CPU), command {:.2f} s ({:.2f} s CPU)".format(
+                    model, *spent
+                )
             )
 
 

@@ -44,7 +44,7 @@ def curves(
     by
         Compare the groups that these columns make. A dose series also gives EC50 and MIC.
     control
-        The group that the others are compared with. Default: the first.
+        The group that the others are compared with. Default: the first that grew.
     exclude
         Runs or wells to leave out.
     scale

@@ -22,7 +22,7 @@ PARAMETERS = ("y0", "ymax", "mu_max", "lag", "k_max", "delta", "p", "shoulder", 
 LINE_POINTS = 48
 
 # A smaller change than these is drift, however smooth it is.
-_LEAST_LOG, _LEAST_OD, _LEAST_OD_SHARE, _LEAST_PLAIN_SHARE = 0.2 * LN10, 0.02, 0.25, 0.08
+_LEAST_LOG, _LEAST_OD, _LEAST_OD_SHARE, _LEAST_PLAIN_SHARE = 0.2 * LN10, 0.02, 0.5, 0.08
 
 
 @dataclass(frozen=True)
@@ -55,8 +55,11 @@ class Verdicts:
         self.note[curves] = [f"{old}; {note}" if old else note for old in self.note[curves]]
 
 
-def judge(readings: Readings, named: Shape | None, plain: bool = False) -> Verdicts:
-    """Fit the named model, or else the best by AICc. `plain` readings are sizes, not logs or densities."""
+def judge(readings: Readings, named: Shape | None, plain: float = 0.0) -> Verdicts:
+    """Fit the named model, or else the best by AICc.
+
+    Where the readings are plain sizes, not logs or densities, `plain` is their range over all curves.
+    """
     verdicts = Verdicts.blank(readings.count)
     flat = NO_DECLINE if named and named.direction < 0 else NO_GROWTH
     readings, trimmed = without_strays(readings)
@@ -84,17 +87,17 @@ def judge(readings: Readings, named: Shape | None, plain: bool = False) -> Verdi
     return verdicts
 
 
-def _least_change(readings: Readings, plain: bool) -> Floats:
+def _least_change(readings: Readings, plain: float) -> Floats:
     if readings.optical:
-        return np.maximum(_LEAST_OD, _LEAST_OD_SHARE * readings.smooth[:, 0])
+        return np.maximum(_LEAST_OD, _LEAST_OD_SHARE * readings.smooth.min(1))
     if plain:
-        share: Floats = _LEAST_PLAIN_SHARE * np.abs(readings.value).max(1)
+        share: Floats = _LEAST_PLAIN_SHARE * np.maximum(np.abs(readings.value).max(1), plain / 4)
         return share
     return np.full(len(readings.count), _LEAST_LOG)
 
 
 def _judge_changing(
-    verdicts: Verdicts, curves: Integers, readings: Readings, sign: int, named: Shape | None, plain: bool
+    verdicts: Verdicts, curves: Integers, readings: Readings, sign: int, named: Shape | None, plain: float
 ) -> None:
     least = _least_change(readings, plain)
     readings, peaked = (

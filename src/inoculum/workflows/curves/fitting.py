@@ -87,10 +87,8 @@ def _batches(count: Integers) -> list[Integers]:
 def _judge_all(plate: Plate, named: Shape | None, work: Work) -> Verdicts:
     batches, value, scale = _batches(plate.count), plate.value * plate.gain, plate.target.scale
     gather = partial(Readings.gather, plate.time, value, plate.side, optical=scale == "od")
-    pieces = [
-        partial(judge, gather(plate.first[each], plate.count[each]), named, scale == "linear")
-        for each in batches
-    ]
+    plain = float(np.ptp(value)) if scale == "linear" else 0.0
+    pieces = [partial(judge, gather(plate.first[each], plate.count[each]), named, plain) for each in batches]
     verdicts = Verdicts.blank(plate.count)
     for curves, part in zip(batches, work.each("Fitting curves", pieces), strict=True):
         verdicts.put(curves, part)

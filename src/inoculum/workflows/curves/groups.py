@@ -59,7 +59,9 @@ def compare(curves: pd.DataFrame, fitted: pd.DataFrame, by: list[str], control: 
     known = {plain(name): name for name in names}
     if control is not None and plain(control) not in known:
         raise unknown("group", control, known.values())
-    control = names[0] if control is None else known[plain(control)]
+    # Blanks often come first, and are nothing to compare with.
+    growing = (name for name in dict.fromkeys(names) if (status[names == name] == NO_GROWTH).mean() < 0.5)
+    control = next(growing, names[0]) if control is None else known[plain(control)]
     rows = []
     for name in dict.fromkeys(names):
         own = names == name
@@ -95,7 +97,7 @@ def _summary(values: Floats, control: Floats | None) -> dict[str, float]:
     return {
         "measured": own.size,
         "mean": mean,
-        "low": mean - half,
+        "low": np.maximum(mean - half, 0.0),
         "high": mean + half,
         "difference": difference,
         "difference_low": difference - apart,

@@ -11,7 +11,7 @@ from inoculum.kinetics.primary import LN10
 from inoculum.kinetics.readings import NOISE_FLOOR
 from inoculum.tables.censoring import flag_columns
 from inoculum.tables.columns import find_column, holds_numbers
-from inoculum.tables.roles import exclude_runs, group_codes, guess_run, guess_time
+from inoculum.tables.roles import exclude_runs, group_codes, guess_run
 from inoculum.tables.targets import Target, describe_target, read_target
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import names_time, parse_time_unit
@@ -91,8 +91,8 @@ def _roles(table: pd.DataFrame, request: CurvesRequest) -> tuple[str, str, list[
     free = [name for name in table.columns if name not in (target, *keys, *flag_columns(table))]
     if request.time:
         time = find_column(table, request.time)
-    elif found := guess_time(table, free) or next((name for name in free if names_time(name)), None):
-        time = find_column(table, found)
+    elif clocks := [name for name in free if names_time(name) or table[name].dtype.kind in "Mm"]:
+        time = find_column(table, max(clocks, key=lambda name: table[name].nunique()))
         notes.append(f"'{time}' is taken as the time.")
     else:
         raise InputError(
@@ -126,7 +126,8 @@ def lay_out(table: pd.DataFrame, request: CurvesRequest) -> Plate:
     notes += [*said, *readings.notes]
     if not request.scale and target.scale == "linear":
         notes.append(
-            f"'{name}' is taken as a plain size, with rates in its own unit. If it is not, give --scale."
+            f"'{name}' is taken as a plain size, with rates in its own unit. "
+            "For specific growth rates, give --scale od or count."
         )
 
     steady = _constant_columns(table, curve, {name, time_name, *keys, *flag_columns(table)})

@@ -1,5 +1,8 @@
 """Running pieces of work on a Dask cluster."""
 
+# Dask's own functions have no annotations.
+# mypy: allow-untyped-calls
+
 import asyncio
 import sys
 from collections.abc import Callable, Iterator

@@ -40,7 +40,7 @@ class Parts:
         key = network.activations.partition("/")[2] if isinstance(network, MLP) else "radial"
         if key not in self._packed:
             parts = self.train, self.stop, self.held
-            self._packed[key] = [each and network.rows(self.train, each) for each in parts]
+            self._packed[key] = [network.rows(self.train, each) if each else None for each in parts]
         return self._packed[key]
 
     def __reduce__(self) -> tuple[type[Self], tuple[Samples, Samples | None, Samples]]:
@@ -117,7 +117,7 @@ def _seconds(network: Network, parts: Parts) -> float:
         iterations = network.iterations / (3 if parts.stop else 1)
         if network.activations.startswith("linear/"):
             iterations = min(iterations, 25)
-        return iterations * (2e-7 + 1.3e-10 * weights * (rows + min(weights, 320)))
+        return 5e-8 * weights + (iterations + 2) * (2e-7 + 1.3e-10 * weights * (rows + min(weights, 320)))
     return 1e-5 + 1e-10 * rows * network.hidden * (network.hidden + 10 * inputs + 30)
 
 

@@ -56,7 +56,6 @@ def _case(name):
     table, roles = growth(), {"inputs": [TEMPERATURE, DOSE, STRAIN], "time": "time", "run": "run", "jobs": 1}
     if name == "grows":
         table = table.assign(grows=np.where(table[TARGET] > 5, "=yes", "*/no"))
-        table[STRAIN] = table[STRAIN].replace("=1+1", "=1-1")
         return inoculum.fit(table, "grows", **roles), conditions()
     if name == "two targets":
         settings = {

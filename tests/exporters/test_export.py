@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import inoculum
+from inoculum.api.model import Model
+from inoculum.models.process.record import Process
 
 
 def exported(model, **options):
@@ -48,6 +50,11 @@ def test_a_series_fills_its_gaps_as_predict_does(agree):
     model = inoculum.fit(table, "cod", inputs=["flow", "ph"], time="day", model="polynomial", jobs=1)
     assert model.record.encoding.series
     agree(model, table, exported(model)[1](table))
+
+
+def test_a_process_model_says_that_it_cannot_be_exported():
+    with pytest.raises(inoculum.InputError, match=r"process model cannot be exported.*inoculum simulate"):
+        inoculum.export(Model(Process.model_construct(data_hash="")), "c")
 
 
 def test_the_command_writes_the_exact_model(case, command, tmp_path):

@@ -110,7 +110,7 @@ def test_carried_weights_give_the_same_predictions_after_ranges_and_levels_grow(
 def test_the_saturation_is_searched_from_half_to_three():
     choices = MLP.choices(None, {"trainer": "backprop"})
     assert sorted({each.saturation for each in choices}) == [0.5, 1.0, 1.5, 2.0, 2.5, 3.0]
-    model = fitted(hidden=3, epochs=200)
+    model = fitted(hidden=3, trainer="backprop")
     settings = model.record.responses[0].members[0].settings
     assert (settings["trainer"], settings["rate"], settings["last_rate"]) == ("backprop", 0.5, 0.03)
     assert settings["saturation"] in SATURATIONS

@@ -91,6 +91,12 @@ def test_intervals_widen_when_the_new_experiments_are_noisier():
     assert after > 0.8
 
 
+def test_new_readings_that_contradict_the_old_are_pointed_out():
+    table = growth("ab", (10, 16), 4)
+    updated = inoculum.update(old_model(), table.assign(log_cfu=table["log_cfu"] * 2.303), jobs=1)
+    assert "measured in the same way" in repr(updated)
+
+
 def test_rows_that_the_model_has_are_not_counted_twice_or_called_unseen():
     with pytest.raises(inoculum.InputError, match="trained on all these rows already"):
         inoculum.update(old_model(), OLD)

@@ -12,9 +12,10 @@ from inoculum.common.errors import InputError
 from inoculum.exporters.portable import UNKNOWN, Field
 from inoculum.exporters.program import ATOM, Language, Node, Spelt, element, simplified, statements
 from inoculum.models.formula import OUTPUT, Formula, Step
+from inoculum.tables.columns import plain
 
 GAP = -1e300  # stands for NaN, which no cell can hold: the formula takes it for a gap too
-MOST_CELLS = 20_000  # for one prediction
+MOST_CELLS = 40_000  # for one prediction
 MOST_WEIGHTS = 500_000
 _WIDEST = 16_000
 _CASE = "§"  # the column of the case
@@ -126,9 +127,7 @@ class Cells:
 
     def write_weights(self, sheet: Any, bold: Any) -> None:
         for place, each in enumerate(self.fields):
-            spelt = {
-                each.codes[" ".join(text.split()).casefold()]: text for text in each.choices if not each.test
-            }
+            spelt = {each.codes[plain(text)]: text for text in each.choices if not each.test}
             for column, heading in enumerate((each.name, "spelling", "code") * bool(each.codes), 3 * place):
                 sheet.write_string(0, column, heading, bold)
             for row, text in enumerate(each.choices, 1):

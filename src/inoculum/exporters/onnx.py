@@ -60,7 +60,7 @@ class _Graph:
             spellings = [*each.choices, *each.codes]
             spellings += [change(text) for text in spellings for change in (str.upper, str.capitalize)]
             codes = {text: each.codes[plain(text)] for text in spellings if plain(text) in each.codes}
-            lookup = {
+            lookup: dict[str, Any] = {
                 "keys_strings": list(codes),
                 "values_floats": list(codes.values()),
                 "default_float": UNKNOWN,

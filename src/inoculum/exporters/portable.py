@@ -3,6 +3,7 @@
 import unicodedata
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import starmap, zip_longest
 from typing import Any
 
 import numpy as np
@@ -49,10 +50,10 @@ class Field:
         return f"tested from {self.low:g} to {self.high:g} {self.unit or ''}".strip()
 
 
-def _field(each: Input, test: bool) -> Field:
-    if test:
-        results = {text: result for text in ("", *_SPELLINGS) if (result := result_of(text)) is not None}
-        return Field(each.title, choices=_RESULTS, codes=results, test=True)
+def _field(each: Input, result: float | None) -> Field:
+    if result is not None:
+        results = {text: code for text in ("", *_SPELLINGS) if (code := result_of(text)) is not None}
+        return Field(each.title, typical=result, choices=_RESULTS, codes=results, test=True)
     if isinstance(each, Category):
         codes = {plain(level): float(place) for place, level in enumerate(each.levels)}
         return Field(each.name, choices=each.levels, codes=codes | {"": np.nan})
@@ -70,12 +71,16 @@ class Portable:
     outputs: tuple[str, ...]
     classes: tuple[str, ...] = ()
     best: str = ""  # the name of the output that holds the likeliest class
-    tests: int = 0  # how many of the first inputs are test results
+    profile: tuple[float, ...] = ()  # a typical result for each test; these are the first inputs
     kit: bool = False  # whether any input may be left out
+
+    @property
+    def tests(self) -> int:
+        return len(self.profile)
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
-        return tuple(_field(each, place < self.tests) for place, each in enumerate(self.encoding.inputs))
+        return tuple(starmap(_field, zip_longest(self.encoding.inputs, self.profile)))
 
     @cached_property
     def formula(self) -> Formula:
@@ -144,6 +149,6 @@ def portable(model: StoredModel) -> Portable:
         tuple(f"{model.target}_p_{name}" for name in model.classes),
         model.classes,
         f"{model.target}_pred",
-        model.tests,
+        tuple(model.key.rates[0].round().tolist()),
         model.kit,
     )

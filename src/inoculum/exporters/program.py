@@ -1,7 +1,7 @@
 """A formula's many small steps gathered into a few statements, and their spelling in a language."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ from inoculum.common.arrays import Floats
 from inoculum.models.formula import ELEMENTWISE, OUTPUT, Formula
 from inoculum.models.tracing import trace
 
-_DEEPEST = 12  # of one expression; a spreadsheet allows 64
+_LARGEST = 30  # steps in one expression, which keeps a cell within Excel's length and depth
 
 
 def _log1p(x: Any) -> Any:
@@ -73,12 +73,7 @@ class Node:
     width: int
     args: tuple["Node", ...] = ()
     values: Any = None
-    depth: int = 0
-
-    def walk(self) -> Iterator["Node"]:
-        yield self
-        for each in self.args:
-            yield from each.walk()
+    size: int = 0
 
 
 @dataclass(frozen=True)
@@ -102,11 +97,12 @@ def statements(formula: Formula) -> list[Statement]:
     nodes, found = [Node("stored", 0, formula.width)], []
     for number, step in enumerate(formula.steps, 1):
         args = tuple(nodes[each] for each in step.args)
-        depth = 1 + max((each.depth for each in args), default=0)
-        node = Node(step.op, number, widths[number], args, step.values, depth)
-        # Picking columns costs nothing, however often it is done.
-        repeated = uses[number] > 1 and step.op != "columns"
-        if step.op != "constant" and (number in kept or repeated or step.op == "hstack" or depth > _DEEPEST):
+        size = 1 + sum(each.size for each in args)
+        node = Node(step.op, number, widths[number], args, step.values, size)
+        # One sum or product of things at hand is cheaper to repeat than to keep.
+        at_hand = all(each.op in ("stored", "constant", "columns") for each in args)
+        repeated = uses[number] > 1 and not (at_hand and step.op in ("columns", *_NEUTRAL))
+        if step.op != "constant" and (number in kept or repeated or step.op == "hstack" or size > _LARGEST):
             found.append(Statement(number, node.width, args if step.op == "hstack" else (node,)))
             node = Node("stored", number, node.width)
         nodes.append(node)

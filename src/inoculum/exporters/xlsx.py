@@ -13,6 +13,7 @@ from inoculum.exporters.portable import Field, Portable
 from inoculum.tables.columns import plain
 
 CHECKS, POINTS = 8, 25
+_LARGE = 5000  # cells for one prediction; a larger model gets a third as many checks and points
 _FIRST_INPUT = 4  # row, counted from 0
 _MOST_CHARTS = 4
 _BLUE, _ORANGE = "#0072B2", "#D55E00"
@@ -47,6 +48,12 @@ def _coded(fields: tuple[Field, ...], rows: list[Typed]) -> Floats:
     )
 
 
+def _typical(each: Field) -> float | str:
+    if each.choices:
+        return min(each.choices, key=lambda text: abs(each.codes[plain(text)] - each.typical))
+    return each.typical
+
+
 def _drawn(each: Field, random: np.random.Generator) -> float | str:
     if each.choices:
         return each.choices[random.integers(len(each.choices))]
@@ -65,15 +72,18 @@ class _Workbook:
         self.sheets = {
             name: book.add_worksheet(name) for name in ("Predict", "Check", "Chart", "Steps", "Weights")
         }
+        self.checks, self.points = (3, 9) if self.cells.count > _LARGE else (CHECKS, POINTS)
         random = np.random.default_rng(0)
-        self.rows: list[Typed] = [[each.choices[0] if each.choices else each.typical for each in self.fields]]
-        self.rows += [[_drawn(each, random) for each in self.fields] for _ in range(CHECKS)]
+        self.rows: list[Typed] = [[_typical(each) for each in self.fields]]
+        self.rows += [[_drawn(each, random) for each in self.fields] for _ in range(self.checks)]
         numeric = [each for each in self.fields if each.high > each.low and not model.classes]
         self.across = next(
             (each for each in numeric if each.name == model.encoding.time), [*numeric, None][0]
         )
         self.numeric = numeric
-        for value in np.linspace(self.across.low, self.across.high, POINTS).tolist() if self.across else ():
+        for value in (
+            np.linspace(self.across.low, self.across.high, self.points).tolist() if self.across else ()
+        ):
             pairs = zip(self.fields, self.rows[0], strict=True)
             self.rows.append([value if each is self.across else cell for each, cell in pairs])
         self.given = _coded(self.fields, self.rows)
@@ -156,7 +166,7 @@ class _Workbook:
         self.sheets["Check"].set_row(2, 32)
         for column, heading in enumerate([*headings, "Agree to 1e-6"]):
             self.put("Check", 2, column, heading, "right head")
-        for case in range(1, CHECKS + 1):
+        for case in range(1, self.checks + 1):
             row, agreements = 2 + case, []
             for column, value in enumerate(self.rows[case]):
                 self.put("Check", row, column, value, "right")
@@ -210,18 +220,18 @@ class _Workbook:
         self.sheets["Predict"].data_validation(
             row, 1, row, 1, {"validate": "list", "source": f"=Chart!{names}"}
         )
-        for point, x in enumerate(np.linspace(across.low, across.high, POINTS).tolist()):
-            step = f"SUMPRODUCT(EXACT({names},$A$1)*({lows}+({highs}-{lows})*{point}/{POINTS - 1}))"
+        for point, x in enumerate(np.linspace(across.low, across.high, self.points).tolist()):
+            step = f"SUMPRODUCT(EXACT({names},$A$1)*({lows}+({highs}-{lows})*{point}/{self.points - 1}))"
             self.live("Chart", point + 1, 0, step, x)
         for place, name in enumerate(self.model.outputs):
             self.put("Chart", 0, place + 1, name, "head")
-            for case in range(CHECKS + 1, len(self.rows)):
+            for case in range(self.checks + 1, len(self.rows)):
                 self.live(
-                    "Chart", case - CHECKS, place + 1, self.answer(case, place), self.found[case, place]
+                    "Chart", case - self.checks, place + 1, self.answer(case, place), self.found[case, place]
                 )
         for place in range(min(len(self.model.outputs), _MOST_CHARTS)):
             chart, grid = self._chart("scatter", place), {"visible": True, "line": {"color": "#E5E7EB"}}
-            x_range, y_range = (["Chart", 1, column, POINTS, column] for column in (0, place + 1))
+            x_range, y_range = (["Chart", 1, column, self.points, column] for column in (0, place + 1))
             look = {"line": {"color": _BLUE, "width": 2}, "marker": {"type": "none"}}
             chart.add_series({"categories": x_range, "values": y_range} | look)
             # The titles are references, since a name that begins with = would be taken for one.
@@ -233,10 +243,10 @@ class _Workbook:
     def write_steps(self) -> None:
         places, code = range(len(self.fields)), self.cells.code
         cases = [("Predict", [code(place, f"Predict!$B${_FIRST_INPUT + place + 1}") for place in places])]
-        for case in range(1, CHECKS + 1):
+        for case in range(1, self.checks + 1):
             cells = [code(place, f"Check!{xl_rowcol_to_cell(2 + case, place)}") for place in places]
             cases.append((f"Check {case}", cells))
-        for point in range(1, len(self.rows) - CHECKS):
+        for point in range(1, len(self.rows) - self.checks):
             cells = [f"IF(EXACT($A{2 + at},Chart!$A$1),Chart!$A${point + 1},$B{2 + at})" for at in places]
             cases.append((f"Chart {point}", cells))
         self.cells.write_steps(self.sheets["Steps"], cases, self.given, self.looks["bold"])

@@ -42,7 +42,7 @@ def network_output(topology: Topology, weights: Array, x: Any) -> Any:
     hidden, count = hidden.reshape(-1, topology.inputs + 1), len(weights)
     units = _FUNCTIONS[topology.hidden_activation](x @ hidden[:, 1:].T + hidden[:, 0])
     if topology.output_activation == LINEAR:
-        return units @ np.vstack(outputs[:, :, 1:].transpose(0, 2, 1)) / count + outputs[:, :, 0].mean(0)
+        return units @ np.hstack(list(outputs[:, :, 1:])).T / count + outputs[:, :, 0].mean(0)
     nets = [
         units[:, each * topology.hidden : (each + 1) * topology.hidden] @ own[:, 1:].T + own[:, 0]
         for each, own in enumerate(outputs)

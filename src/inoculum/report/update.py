@@ -35,13 +35,23 @@ def _verdict(change: Change) -> Verdict:
     )
     if change.widening > 1.05:
         sentences.append(f"The intervals are widened {change.widening:.2g} times.")
+    if (
+        strained := change.earlier_after
+        > 1.5 * change.earlier_before + 0.2 * change.response.validation.metrics.rmse
+    ):
+        sentences.append(
+            f"The fit to the earlier experiments worsened, from {number(change.earlier_before, 2)} to "
+            f"{number(change.earlier_after, 2)}. Check that old and new were measured in the same way."
+        )
     if worse := change.after is not None and change.after.rmse > 1.1 * change.before.rmse:
         sentences.append("The update did not help. Keep the old model, or fit all the data again.")
     figures += [
         ("After, on training rows", number(change.trained.rmse)),
         ("Held out, old and new", number(change.response.validation.metrics.rmse)),
     ]
-    return Verdict(headline, sentences, figures, "good" if change.after and not worse else "caution")
+    return Verdict(
+        headline, sentences, figures, "good" if change.after and not (worse or strained) else "caution"
+    )
 
 
 def _errors(change: Change) -> Table:

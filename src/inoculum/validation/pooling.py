@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from math import erf
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ _FACTORS = ("bias_factor", "accuracy_factor")
 
 def pooled_metrics(old: Metrics, new: Metrics, old_mean: float, observed: Floats, span: float) -> Metrics:
     """The metrics of both sets of rows together. `observed` are the new ones. The slope is left undefined."""
-    n, pooled = old.n + new.n, {}
+    n, pooled = old.n + new.n, dict[str, Any]()
     for name in (*_MEANS, *_FACTORS):
         first, second = getattr(old, name), getattr(new, name)
         if first is None or second is None:

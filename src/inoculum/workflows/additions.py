@@ -75,13 +75,12 @@ def _already_known(old: Training, old_raw: Floats, raw: Floats, y: Floats, run: 
     return np.asarray(met & ((agreeing == compared) & (agreeing >= np.minimum(size, 3)))[run])
 
 
-def _groups(unit: str, conditions: Integers, runs: Integers | None) -> Integers:
-    """The unit that the model was validated by. Rows that cannot be told apart by it are one group."""
-    if unit == "row":
-        return np.arange(len(conditions))
-    if unit == "condition":
-        return conditions
-    return runs if unit == "run" and runs is not None else np.zeros(len(conditions), np.int64)
+def _groups(by_run: bool, conditions: Integers, runs: Integers | None) -> Integers:
+    """Whole conditions, unless the model goes by runs or a run has several. Unnamed runs are one group."""
+    if runs is None:
+        return np.zeros(len(conditions), np.int64) if by_run else conditions
+    moving = len(distinct_rows(np.column_stack([runs, conditions]))[0]) > len(np.unique(runs))
+    return runs if by_run or moving else conditions
 
 
 def _growth(old: Encoding, new: Encoding) -> list[str]:
@@ -134,7 +133,8 @@ def additions(
         if known.any():
             notes.append(f"{known.sum()} reading(s) of '{each.target.name}' are in the model already.")
         rows = rows[~known]
-        group = _groups(response.validation.unit, conditions, runs)[rows]
+        by_run = old.series or response.validation.unit == "run"
+        group = _groups(by_run, conditions[rows], None if runs is None else runs[rows])
         added.append(Addition(raw[rows], each.values[rows], each.side[rows], group, titles[rows]))
     if not any(len(each.y) for each in added):
         raise InputError("The model was trained on all these rows already. Give it new experiments.")

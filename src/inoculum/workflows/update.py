@@ -13,17 +13,16 @@ from inoculum.common.arrays import Flags, Floats, Integers
 from inoculum.common.errors import InputError
 from inoculum.common.work import Work
 from inoculum.models.carrying import FIRST_INPUTS
-from inoculum.models.family import with_settings
 from inoculum.models.file import StoredModel, data_hash
 from inoculum.models.regression import Regression, Response, Training
 from inoculum.models.samples import Samples
-from inoculum.models.table import family_class
 from inoculum.scoring.metrics import Metrics, censored_as_met, score
 from inoculum.scoring.splits import FOLDS, deal_groups
 from inoculum.tables.encoding import Encoding
 from inoculum.validation.pooling import pooled_interval, pooled_validation
 from inoculum.validation.regression import train_members
 from inoculum.workflows.additions import Addition, additions, widened
+from inoculum.workflows.transform import as_trained
 
 
 @dataclass(frozen=True)
@@ -82,11 +81,9 @@ def _trained_on(
         np.r_[kept.group, kept.group.max() + 1 + new.group[rows]].astype(np.int64),
         np.r_[kept.count, np.ones(rows.sum())],
     )[0].whole()
-    families = [
-        with_settings(family_class(each.family)(), each.settings, each.family) for each in old.members
-    ]
+    families, trainers = zip(*map(as_trained, old.members), strict=True)
     shares = np.array([each.share for each in old.members])
-    members = train_members(samples, families, shares, seed, work, old.members)
+    members = train_members(samples, families, shares, seed, work, old.members, trainers[0])
     return old.model_copy(update={"members": members, "training": Training.of(samples)})
 
 

@@ -22,7 +22,7 @@ from inoculum.common.errors import InputError
 from inoculum.common.version import __version__
 from inoculum.common.work import ThreadPool
 
-_CONNECT_SECONDS = 5
+_CONNECT_SECONDS = 4
 _WORTH_SHARING = 2000  # bytes
 _LOST = "The Dask cluster {}. Nothing was written; check the cluster's logs, and run the command again."
 
@@ -160,7 +160,7 @@ def _connect(address: str) -> Any:
         suppress(OSError, ValueError, MemoryError),  # what a bad address, or another program's answer, raises
     ):
         if aside.submit(lambda: asyncio.run(_is_scheduler(address))).result(_CONNECT_SECONDS + 1):
-            return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            return Client(address, set_as_default=False)
     raise InputError(
         f"No Dask scheduler answers at '{address}'. Check that it is running and give its address, "
         "such as tcp://HOST:8786, or leave out --scheduler to work on this computer."

@@ -89,7 +89,7 @@ def judge(readings: Readings, named: Shape | None, plain: float = 0.0) -> Verdic
 
 def _least_change(readings: Readings, plain: float) -> Floats:
     if readings.optical:
-        return np.maximum(_LEAST_OD, _LEAST_OD_SHARE * readings.smooth.min(1))
+        return np.asarray(np.maximum(_LEAST_OD, _LEAST_OD_SHARE * readings.smooth.min(1)))
     if plain:
         share: Floats = _LEAST_PLAIN_SHARE * np.maximum(np.abs(readings.value).max(1), plain / 4)
         return share

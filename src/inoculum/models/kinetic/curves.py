@@ -68,6 +68,7 @@ class _Growth(Family):
 
     simple: ClassVar[bool] = True
     general: ClassVar[bool] = False
+    needs_time: ClassVar[bool] = True
 
     def train(self, samples: Samples, seed: int, start: Member | None = None) -> Member:
         return train_curves(self, Courses.of(samples), name_of(type(self)), self.secondary)
@@ -88,6 +89,7 @@ class _Death(Family):
 
     simple: ClassVar[bool] = True
     general: ClassVar[bool] = False
+    needs_time: ClassVar[bool] = True
 
     def train(self, samples: Samples, seed: int, start: Member | None = None) -> Member:
         courses = Courses.of(samples)
@@ -137,6 +139,7 @@ class Kinetic(Family):
 
     simple: ClassVar[bool] = True
     general: ClassVar[bool] = False
+    needs_time: ClassVar[bool] = True
 
     def train(self, samples: Samples, seed: int, start: Member | None = None) -> Member:
         courses = Courses.of(samples)

@@ -12,6 +12,7 @@ from inoculum.kinetics.fitting import censored
 from inoculum.kinetics.primary import LN10
 from inoculum.kinetics.readings import NOISE_FLOOR, Readings, landmarks
 from inoculum.kinetics.shapes import PLAIN_RANGE, Shape
+from inoculum.models.family import FitError
 from inoculum.models.formula import OUTPUT
 from inoculum.models.kinetic.posterior import descend, effects, linear, revised, secondary_values, tabulate
 from inoculum.models.kinetic.surface import BEND, END, NUDGE, RATE, START, Priors, Surface
@@ -33,14 +34,10 @@ class Courses:
 
     @classmethod
     def of(cls, samples: Samples) -> "Courses":
-        """Where no input is marked as the time, as in a bare estimator, it is the first."""
-        encoding, target = samples.encoding, samples.target
-        if encoding.time_column is None:
-            samples = replace(samples, encoding=encoding.model_copy(update={"time": encoding.inputs[0].name}))
-        time, condition = (
-            np.maximum(samples.raw[:, samples.encoding.time_column or 0], 0.0),
-            samples.conditions[1],
-        )
+        column, target = samples.encoding.time_column, samples.target
+        if column is None:
+            raise FitError("it describes curves, so it needs a time")
+        time, condition = np.maximum(samples.raw[:, column], 0.0), samples.conditions[1]
         optical, rows = target.scale == "od", np.lexsort((time, condition))
         gain = (
             1.0

@@ -58,8 +58,7 @@ _OPTIMISERS = {"rmsprop": (_rmsprop, 3), "adam": (_adam, 2)}
 
 
 @cache
-def _loop(optimiser: str) -> Callable[..., Any]:
-    jax = require("deep", "jax")
+def _loop(jax: Any, optimiser: str) -> Callable[..., Any]:
     xp, update = jax.numpy, _OPTIMISERS[optimiser][0]
 
     def loss(parts: Any, x: Any, y: Any, weight: Any, side: Any, kept: Any) -> Any:
@@ -104,7 +103,7 @@ def train_deep(
     random: np.random.Generator,
 ) -> list[Floats]:
     """Weighted least squares from `layers`, where a row beyond a limit pulls only from the wrong side."""
-    loop, padding = _loop(course.optimiser), -x.shape[1] % _INPUT_GRAIN
+    loop, padding = _loop(require("deep", "jax"), course.optimiser), -x.shape[1] % _INPUT_GRAIN
     columns = [each.astype(np.float32) for each in (np.pad(x, ((0, 0), (0, padding))), y, weight, side)]
     padded = [np.pad(layers[0], ((0, padding), (0, 0))), *layers[1:]]
     parts = [part.astype(np.float32) for layer in padded for part in (layer[0], layer[1:])]

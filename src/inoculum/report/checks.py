@@ -22,7 +22,8 @@ def _normality(found: Normality, name: str) -> list[str]:
         f"is skewed to the {'right' if found.skewness > 0 else 'left'}" if skewed else "is not bell-shaped"
     )
     said = f"{name} {shape if found.p < 0.05 else 'looks normally distributed'} {test}. "
-    errors = "are not normal" if found.residuals_p < 0.05 else "look normal"
+    off = "are close to normal" if found.residuals_w > 0.98 else "are not normal"
+    errors = off if found.residuals_p < 0.05 else "look normal"
     said += f"The held-out errors {errors} (W = {found.residuals_w:.3f}, {_p(found.residuals_p)})."
     if skewed and max(found.p, found.residuals_p) < 0.05 and 1 - found.transformed_w < (1 - found.w) / 2:
         said += (

@@ -1,13 +1,14 @@
 """Which earlier values of a plant log's inputs help to predict its target."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from inoculum.common.arrays import Floats, Integers
 
 FURTHEST = 48
 _MOST_CHOSEN = 12
 _MOST_ROWS = 2000
-_FALSE_ALARMS = 0.02  # the chance of taking a lag where none matters
+_FALSE_ALARMS = 0.05  # at most this chance of taking a lag where none matters
 
 
 def _tamed(values: Floats) -> Floats:
@@ -27,6 +28,12 @@ def _left(design: Floats, values: Floats, rows: slice = slice(None)) -> Floats:
     return np.asarray(
         values - design @ np.linalg.solve(own.T @ own + 1e-3 * np.eye(own.shape[1]), own.T @ values[rows])
     )
+
+
+def _memory(residuals: Floats) -> Floats:
+    """The filter that takes from each residual what those before it foretell."""
+    windows = sliding_window_view(residuals, min(len(residuals) // 15, 8) + 1)
+    return np.r_[-np.linalg.lstsq(windows[:, :-1], windows[:, -1])[0], 1.0]
 
 
 def helpful_lags(series: Floats, rows: Integers, y: Floats, furthest: int) -> list[tuple[int, int]]:
@@ -50,18 +57,18 @@ def helpful_lags(series: Floats, rows: Integers, y: Floats, furthest: int) -> li
     design, chosen = base, list[int]()
     while len(chosen) < _MOST_CHOSEN and design.shape[1] < len(y) / 2:
         # Slow drifts make unrelated series agree, so the residuals' memory is taken out of everything first.
-        residuals = _left(design, y)
-        memory = np.clip(residuals[1:] @ residuals[:-1] / (residuals @ residuals + 1e-300), 0, 1)
+        memory = _memory(_left(design, y))
         fresh, target, options = (
-            each[1:] - memory * each[:-1] for each in (design, y, lagged.reshape(len(y), -1))
+            sliding_window_view(each, len(memory), axis=0) @ memory
+            for each in (design, y, lagged.reshape(len(y), -1))
         )
         residuals, options = _left(fresh, target), _left(fresh, options)
         shares = (
             (residuals @ options) ** 2 / (np.sum(options**2, axis=0) + 1e-2) / (residuals @ residuals + 1e-6)
         )
-        evidence = -(len(y) - design.shape[1]) * np.log1p(-np.minimum(shares.max(), 1 - 1e-12))
+        evidence = -(len(fresh) - design.shape[1]) * np.log1p(-np.minimum(shares.max(), 1 - 1e-12))
         best = int(shares.argmax()) // len(powers)
-        if best in chosen or evidence < 2 * np.log(len(shares) / _FALSE_ALARMS) - 3:
+        if best in chosen or evidence < 2 * np.log(len(shares) / _FALSE_ALARMS):
             break
         chosen.append(best)
         design = np.column_stack([design, lagged[:, best]])

@@ -73,7 +73,7 @@ def _terms(factors: dict[str, Array]) -> dict[tuple[str, ...], Floats]:
         }
         if not _estimable(main, 0):
             continue
-        for crossing in (degree, 1):
+        for crossing in (1,) if degree else (None, 1):
             parts = {name: _columns(each, crossing) for name, each in factors.items()}
             pairs = list(combinations(parts, 2))
             if sum(parts[a].shape[1] * parts[b].shape[1] for a, b in pairs) > _MOST_TERMS:

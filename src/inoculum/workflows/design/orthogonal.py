@@ -89,11 +89,17 @@ def _scheme(rows: int, levels: int) -> Integers:
     return np.zeros((rows, 1), np.int64)
 
 
-def _hosted(counts: tuple[int, ...], levels: int, columns: int) -> Iterator[tuple[int, ...]]:
-    """Which factors might take a scheme's columns: those with its levels, then those with a divisor."""
-    own = [place for place, each in enumerate(counts) if each == levels]
-    fewer = [place for place, each in enumerate(counts) if each < levels and levels % each == 0]
-    return iter(dict.fromkeys([tuple(own[:columns]), tuple((own + fewer)[:columns])]))
+def _hosted(counts: tuple[int, ...], levels: int, columns: int) -> list[list[list[int]]]:
+    """Ways to fill a scheme's columns: with factors of its levels, or also with small arrays of others."""
+    own = [[place] for place, each in enumerate(counts) if each == levels][:columns]
+    shared: list[list[int]] = []
+    for place in (place for place, each in enumerate(counts) if each < levels and levels % each == 0):
+        together = tuple(counts[each] for each in (*shared[-1], place)) if shared else ()
+        if together and _array(together, levels) is not None:
+            shared[-1].append(place)
+        else:
+            shared.append([place])
+    return [each for each in (own, (own + shared)[:columns]) if each]
 
 
 @cache
@@ -104,18 +110,20 @@ def _array(counts: tuple[int, ...], runs: int) -> Integers | None:
     if runs <= sum(counts) - len(counts):
         return None
     for levels in sorted({*counts, 4, 8, 9}, key=lambda each: (each not in counts, -each)):
-        if runs % levels:
+        if runs % levels or runs == levels:
             continue
         scheme, (row, shift) = _scheme(runs // levels, levels), full_factorial([runs // levels, levels]).T
         for hosted in _hosted(counts, levels, scheme.shape[1]):
-            others = [place for place in range(len(counts)) if place not in hosted]
-            inner = _array(tuple(counts[each] for each in others), runs // levels) if hosted else None
-            if inner is None:
+            others = [place for place in range(len(counts)) if not any(place in each for each in hosted)]
+            if (inner := _array(tuple(counts[each] for each in others), runs // levels)) is None:
                 continue
             array = np.empty((runs, len(counts)), np.int64)
             array[:, others] = inner[row]
-            array[:, list(hosted)] = _developed(scheme, levels, len(hosted))[row, shift]
-            return array % counts
+            for places, column in zip(
+                hosted, _developed(scheme, levels, len(hosted))[row, shift].T, strict=True
+            ):
+                array[:, places] = np.asarray(_array(tuple(counts[each] for each in places), levels))[column]
+            return array
     if set(counts) == {2} and (matrix := hadamard(runs)) is not None:
         return matrix[:, 1 : len(counts) + 1]
     return None

@@ -16,6 +16,13 @@ _WARM_UP, _THINNING = 60, 5
 _WAVES = 384
 _JUDGING = 120  # the experiments that judge a kernel; the cost grows with their cube
 _AT_ONCE = 4096
+# Log-normal priors: the sizes of slopes, bends, the free surface and luck, and the surface's reach.
+_TYPICAL, _WIDTHS = np.array([[0.6, 0.6, 0.8, 0.1, 2.3], [0.7, 0.8, 0.6, 1.0, 0.6]])
+_SHARED = len(_TYPICAL)
+
+
+def _powers(x: Floats) -> Floats:
+    return np.hstack([x, x**2 - 0.5])
 
 
 @dataclass(frozen=True)
@@ -30,25 +37,25 @@ class Experiments:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A constant, a plane and a Matérn 5/2 surface, for a standardised target."""
+    """A constant, a parabola in each input and a Matérn 5/2 surface, for a standardised target."""
 
     lengths: Floats
-    slopes: Floats
+    slopes: Floats  # the SDs of the coefficients of the inputs, then of their squares
     curved: float
     luck: float  # the SD between repeats of a whole experiment
 
     @classmethod
     def at(cls, normals: Floats) -> "Kernel":
         """From standard normal numbers, which is the prior. Inputs differ widely in relevance."""
-        size = len(normals) - 4
-        relevance = np.exp(normals[4:]) / np.sqrt(max(size, 1))
-        plane, curved, luck, reach = np.exp(normals[:4] * [0.7, 0.6, 1.0, 0.6]) * [0.5, 0.8, 0.15, 3.0]
-        return cls(reach / relevance, plane * relevance, curved, luck)
+        size = len(normals) - _SHARED
+        relevance = np.exp(normals[_SHARED:]) / np.sqrt(max(size, 1))
+        plane, bend, curved, luck, reach = np.exp(normals[:_SHARED] * _WIDTHS) * _TYPICAL
+        return cls(reach / relevance, np.r_[plane * relevance, bend * relevance], curved, luck)
 
     def between(self, x: Floats, other: Floats) -> Floats:
         far = np.sqrt(5 * distances(x / self.lengths, other / self.lengths))
         curved = self.curved**2 * (1 + far + far**2 / 3) * np.exp(-far)
-        return np.asarray(1.0 + (x * self.slopes**2) @ other.T + curved)
+        return np.asarray(1.0 + (_powers(x) * self.slopes**2) @ _powers(other).T + curved)
 
     def of_readings(self, tested: Experiments) -> Floats:
         shared = self.luck**2 * (tested.group[:, None] == tested.group)
@@ -61,10 +68,12 @@ class Kernel:
         pitch, phase = pitch / self.lengths[:, None], random.uniform(0, 2 * np.pi, _WAVES)
         heights = random.standard_normal((_WAVES, draws)) * self.curved * np.sqrt(2 / _WAVES)
         slopes, level = (
-            random.standard_normal((size, draws)) * self.slopes[:, None],
+            random.standard_normal((2 * size, draws)) * self.slopes[:, None],
             random.normal(size=draws),
         )
-        return lambda x: np.cos((x @ pitch + phase).astype(np.float32)) @ heights + x @ slopes + level
+        return lambda x: (
+            np.cos((x @ pitch + phase).astype(np.float32)) @ heights + _powers(x) @ slopes + level
+        )
 
 
 def _likelihood(tested: Experiments, normals: Floats) -> float:
@@ -80,7 +89,7 @@ def _likelihood(tested: Experiments, normals: Floats) -> float:
 
 def _chain(tested: Experiments, random: np.random.Generator) -> Iterator[Floats]:
     """Elliptical slice sampling (Murray, Adams and MacKay), which has no step size to set."""
-    normals = np.zeros(tested.x.shape[1] + 4)
+    normals = np.zeros(tested.x.shape[1] + _SHARED)
     level = _likelihood(tested, normals)
     while True:
         other, floor = random.standard_normal(len(normals)), level - random.exponential()

@@ -9,6 +9,7 @@ from inoculum.api.load import as_model
 from inoculum.api.model import Model
 from inoculum.api.results import Result
 from inoculum.common.errors import InputError, listed
+from inoculum.common.work import Progress, Work
 from inoculum.models.classifier import Classifier
 from inoculum.models.keys import BUILT_IN, Key
 from inoculum.tables.keys import tally_key
@@ -57,6 +58,8 @@ def identify(
     results: Mapping[str, Any] | None = None,
     profile: str | None = None,
     taxon: str | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> Result[Identification]:
     """Identify a sheet of isolates, or one from its `results`, such as {"urease": "+"}, or API 20E `profile`.
 
@@ -66,7 +69,7 @@ def identify(
     if isolates is not None and (results or profile):
         raise InputError("Give either a sheet of isolates, or --result and --profile for one, but not both.")
     table = one_isolate(source, results or {}, profile) if isolates is None else as_table(isolates)
-    found = identify_isolates(source, table)
+    found = identify_isolates(source, table, Work(jobs, progress))
     notes = [*notes, *found.notes]
     return Result(
         found,

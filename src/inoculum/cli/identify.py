@@ -6,20 +6,8 @@ from cyclopts import Parameter
 import inoculum
 from inoculum.cli.options import Jobs, Json, ReportOut, TableOut
 from inoculum.cli.output import emit_result, say_verdicts
+from inoculum.cli.pairs import pairs
 from inoculum.cli.reading import Reading, read_data
-from inoculum.common.errors import InputError
-
-
-def _results(given: list[str]) -> dict[str, str]:
-    results: dict[str, str] = {}
-    for each in given:
-        name, equals, result = each.rpartition("=")
-        if not (name and equals):
-            raise InputError(
-                f"--result '{each}' must be TEST=RESULT, as in urease=+. Quote a name with spaces."
-            )
-        results[name] = f"{results[name]}, {result}" if name in results else result
-    return results
 
 
 def identify(
@@ -52,6 +40,8 @@ def identify(
         The column of the key's table that names the taxa, if that is not clear.
     """
     table = None if isolates is None else read_data(isolates, reading)
-    found = inoculum.identify(table, key=key, results=_results(result or []), profile=profile, taxon=taxon)
+    found = inoculum.identify(
+        table, key=key, results=pairs("--result", result, "urease=+"), profile=profile, taxon=taxon, jobs=jobs
+    )
     say_verdicts(found.page)
     emit_result(found, out, report, json)

@@ -117,7 +117,7 @@ def _carry_back(hidden: _Layer, out: _Layer, gain: float) -> None:
 def _epoch(
     hidden: _Layer, out: _Layer, x: Floats, y: Floats, known: Floats, plan: Schedule, rate: float
 ) -> float:
-    squares, origin = 0.0, np.int64(0)
+    squares, origin = 0.0, 0 * len(x)  # a literal 0 would have its callees compiled twice
     for row in range(0, len(y) // out.width, len(out.values) // out.width):
         _respond(hidden, x, row * hidden.inputs, hidden.inputs, plan.hidden_gain)
         _respond(out, hidden.values, origin, hidden.width, plan.output_gain)

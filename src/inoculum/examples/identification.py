@@ -10,8 +10,8 @@ from inoculum.examples.example import Example, Step
 from inoculum.models.keys import Key, built_in_table
 
 # The paper gives each distinct entry of its table a bit, ± included.
-_MILK = ("acid", "curd±", "reduction±", "gas", "gas±", "alkaline")
-_MILK += ("rapid peptonization", "rapid reduction with curd", "peptonization")
+_MILK = ["acid", "curd±", "reduction±", "gas", "gas±", "alkaline"]
+_MILK += ["rapid peptonization", "rapid reduction with curd", "peptonization"]
 _SIGNS = {"H2S": "-+", "MR": "-+±", "urease": "-+", "citrate": "-+±"}
 
 

@@ -33,7 +33,7 @@ class Classifier(ClassifierMixin, FamilyEstimator):  # type: ignore[misc]
         rows = np.column_stack([np.nan_to_num(X[:, self.order_], nan=-np.inf), label])
         _, first, number = np.unique(rows, axis=0, return_index=True, return_inverse=True)
         inputs = tuple(Numeric(name=f"x{column}", low=0.0, high=1.0, median=0.0) for column in self.order_)
-        parts = (
+        parts: Any = (
             X[first][:, self.order_],
             label[first],
             np.bincount(number.ravel(), weight),

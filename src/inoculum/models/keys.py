@@ -13,7 +13,6 @@ from inoculum.tables.keys import Tally, tally_key
 
 RAREST = 0.01  # no result is impossible: strains vary, and tubes are misread
 _MISREAD = 0.03  # what a strain of the taxon is allowed, when judging whether an isolate fits it
-_TOLERANCE = 2.5  # standard deviations
 
 # Reactions from Cappuccino and Sherman, Microbiology: A Laboratory Manual, 10th edition (2014).
 _TEACHING_TESTS = ("species", "litmus milk", "H2S", "MR", "urease", "citrate", "Gram stain", "shape")
@@ -67,10 +66,10 @@ class Key(Record):
     @classmethod
     def of(cls, tally: Tally) -> Self:
         """A key as it is written, or as learnt where it has several strains of a taxon."""
-        if tally.count.max() > 1:
-            rates = shrunk_rates(tally.positive, tally.count)
+        if tally.given.max() > 1:
+            rates = shrunk_rates(tally.positive, tally.given)
         else:
-            rates = np.clip(np.where(tally.count > 0, tally.positive, 0.5), RAREST, 1 - RAREST)
+            rates = np.clip(np.where(tally.given > 0, tally.positive, 0.5), RAREST, 1 - RAREST)
         return cls(taxa=tuple(tally.taxa), assays=tuple(tally.assays), rates=rates)
 
     @classmethod
@@ -96,28 +95,19 @@ class Key(Record):
         odds = np.log(self.rates / (1 - self.rates)).T
         return np.asarray((results == 1) @ np.maximum(-odds, 0) + (results == 0) @ np.maximum(odds, 0))
 
-    def excess(self, results: Floats) -> Floats:
-        """The surprise beyond that of the taxon's own strains in the same tests, in standard deviations."""
-        done, cost = (results == 1) | (results == 0), np.abs(np.log(self.rates / (1 - self.rates))).T
-        rarer = np.maximum(np.minimum(self.rates, 1 - self.rates), _MISREAD).T
-        spread = np.sqrt(done @ (rarer * (1 - rarer) * cost**2) + 1.0)
-        return np.asarray((self.surprise(results) - done @ (rarer * cost)) / spread)
-
-    def fits(self, results: Floats) -> Flags:
+    def fits(self, results: Floats, surprise: Floats, tolerance: float) -> Flags:
         """Whether each isolate could be of each taxon.
 
-        With few tests one contrary result is too many, so it must also fit better than tossed coins.
+        Its surprise may pass that of the taxon's own strains in the same tests by `tolerance` standard
+        deviations. With few tests one contrary result is too many, so it must also beat tossed coins.
         """
-        tests = self.any_in_test((results == 1) | (results == 0)).sum(axis=1, keepdims=True)
-        most = np.log(np.maximum(2.0 ** np.minimum(tests, 1000), 20.0))
-        return (self.excess(results) <= _TOLERANCE) & (self.surprise(results) <= most)
+        done, cost = (results == 1) | (results == 0), np.abs(np.log(self.rates / (1 - self.rates))).T
+        rarer = np.maximum(np.minimum(self.rates, 1 - self.rates), _MISREAD).T
+        usual, spread = done @ (rarer * cost), np.sqrt(done @ (rarer * (1 - rarer) * cost**2) + 1.0)
+        coins = np.maximum(self.any_in_test(done).sum(axis=1, keepdims=True) * np.log(2), np.log(20))
+        return np.asarray(surprise <= np.minimum(usual + tolerance * spread, coins))
 
     def gains(self, probabilities: Floats) -> Floats:
         """The bits that each test is expected to tell. One with reactions counts as its most telling."""
         bits = _entropy(probabilities @ self.rates) - probabilities @ _entropy(self.rates)
         return np.asarray(np.maximum.reduceat(bits, self.starts, axis=1))
-
-    def table(self) -> pd.DataFrame:
-        """Per cent positive, as a table that can itself be used as a key."""
-        percent = pd.DataFrame(np.round(100 * self.rates).astype(int), columns=assay_columns(self.assays))
-        return pd.concat([pd.DataFrame({"taxon": self.taxa}), percent], axis=1)

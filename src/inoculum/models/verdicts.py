@@ -11,6 +11,8 @@ IDENTIFIED, AMBIGUOUS, NO_MATCH = VERDICTS = ("identified", "ambiguous", "no mat
 
 # Willcox probabilities run high, since tests are not independent. A fitted model's are calibrated.
 SURE_BY_KEY, SURE_BY_MODEL = 0.95, 0.8
+# In standard deviations. Shares learnt from real strains already hold their misreadings.
+_TOLERANCE_BY_KEY, _TOLERANCE_BY_MODEL = 2.5, 1.5
 _RIVAL = 0.05  # of the best match's probability
 _LEAST_GAIN = 1e-3  # bits
 
@@ -34,7 +36,8 @@ def judge(key: Key, results: Floats, calibrated: Floats | None = None) -> Judgem
     """
     probabilities = key.probabilities(results) if calibrated is None else calibrated
     rows, best = np.arange(len(results)), probabilities.argmax(axis=1)
-    highest, surprise, fits = probabilities[rows, best], key.surprise(results), key.fits(results)
+    highest, surprise = probabilities[rows, best], key.surprise(results)
+    fits = key.fits(results, surprise, _TOLERANCE_BY_KEY if calibrated is None else _TOLERANCE_BY_MODEL)
     candidates = probabilities >= _RIVAL * highest[:, None]
     sure = highest >= SURE_BY_MODEL
     if calibrated is None:

@@ -40,7 +40,7 @@ def _verdict(model: Classifier, result: ClassifyResult | None = None) -> Verdict
             f"The model gives the right {name} for {percent(metrics.accuracy)} of the rows that it learnt."
         )
         return Verdict(headline, sentences, figures, "caution")
-    headline = f"Expect the right {name} for about {percent(metrics.accuracy)} of new {unit}s."
+    headline = f"Expect {name} to be predicted rightly for about {percent(metrics.accuracy)} of new {unit}s."
     sentences = [
         f"That is on {held.groups} held-out {unit}s, none of which had a part in training or "
         "calibrating the model "
@@ -127,7 +127,7 @@ def _verdict_table(result: ClassifyResult) -> list[Block]:
         for each, own in given
     ]
     caption = (
-        "What `identify` would have said. 'identified' needs a probability of "
+        "What identify would have said. 'identified' needs a probability of "
         f"{SURE_BY_MODEL} and a typical profile."
     )
     return [Table(("Verdict", "Rows", "Share", "Best match right"), rows, caption)]
@@ -153,7 +153,7 @@ def _look_alikes(result: ClassifyResult) -> list[Block]:
     model, rows = result.model, []
     if not model.kit:
         return []
-    for name, other, count, total in result.confused:
+    for name, other, count, total in result.confused[:15]:
         rates = model.key.rates[[model.classes.index(name), model.classes.index(other)]]
         best = int(np.abs(rates[0] - rates[1]).argmax())
         test = (

@@ -61,7 +61,7 @@ def _one(found: Identification) -> list[Section]:
     ranking, key = found.ranking(), found.key
     in_question = found.judgement.candidates[0, [key.taxa.index(each) for each in ranking["taxon"]]]
     trace = bars(list(ranking["taxon"]), ranking["probability"], np.where(in_question, BLUE, GREY).tolist())
-    axis = {"range": [0, 1], "tickformat": ".0%"}
+    axis = {"range": [0, 1.03], "tickformat": ".0%"}
     chart = Chart(figure([trace], "Probability", height=80 + 26 * len(ranking), x_axis=axis, y_axis=LISTED))
     ranked = [
         (taxon, _chance(chance), number(typical, 2), against)
@@ -109,7 +109,11 @@ def _sheet(found: Identification) -> tuple[Verdict, list[Section]]:
     )
     named = table["identification"][table["verdict"] == IDENTIFIED].value_counts().head(30)
     chart = figure(
-        [bars(list(named.index), named)], "Isolates identified", height=80 + 24 * len(named), y_axis=LISTED
+        [bars(list(named.index), named)],
+        "Isolates identified",
+        x_axis={"dtick": 1} if named.max() < 8 else {},
+        height=80 + 24 * len(named),
+        y_axis=LISTED,
     )
     columns = [
         table.columns[0],

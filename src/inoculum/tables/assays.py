@@ -21,6 +21,7 @@ from inoculum.tables.reactions import (
     reactions_of,
     result_of,
     tidied,
+    usual_reaction,
 )
 
 _PROFILE = re.compile(
@@ -83,9 +84,9 @@ def describe_assay(table: pd.DataFrame, column: str) -> Assay | None:
         return None
     cells = [reactions_of(text) for text in distinct_cells(table, column)[1] if not is_undone(text)]
     reactions = sorted({name for cell in cells for name in cell})
-    combined = len(reactions) <= 12 and any(
-        len(cell) > 1 and len(set(cell.values()) - {0.5}) for cell in cells
-    )
+    # A category such as `glucose+xylose` is a label, and not two reactions.
+    known = sum(usual_reaction(name) is not None for name in reactions)
+    combined = 2 * known > len(reactions) and any(len(cell) > 1 for cell in cells)
     return Assay(name=column, reactions=tuple(reactions)) if combined else None
 
 

@@ -47,7 +47,7 @@ class Tally(NamedTuple):
     taxa: list[str]
     assays: list[Assay]
     positive: Floats
-    count: Floats
+    given: Floats
     notes: list[str]
 
 
@@ -94,7 +94,7 @@ def _from_long(table: pd.DataFrame, taxon: str, test: str) -> pd.DataFrame:
     long["repeat"] = long.groupby(["taxon", "test"]).cumcount()
     wide = long.pivot(index=["taxon", "repeat"], columns="test", values="cell")
     wide = wide.loc[long["taxon"].unique(), long["test"].unique()]
-    return wide.droplevel("repeat").reset_index(names=taxon)
+    return pd.DataFrame(wide.droplevel("repeat").reset_index(names=taxon))
 
 
 def _by_taxon(table: pd.DataFrame, named: str | None) -> tuple[pd.DataFrame, str]:

@@ -14,7 +14,7 @@ _RESULTS = {
     r"|\+? ?w ?\+?|\+? ?(?:weak|weakly|slow|late|delayed)(?: ?(?:\+|pos|positive))?",
     NEGATIVE: r"-{1,2}|-ve|neg|n[eé]gati(?:ve?|f|vo)|n|0|no|false|absent",
     DOUBTFUL: r"±|\+ ?/? ?-|- ?/? ?\+|0\.5|v|d|var|variable|doubtful|equivocal",
-    np.nan: r"|\?+|\.|nan|none|n[./ ]?[adt]\.?|not (?:done|tested|determined|available)"
+    np.nan: r"|\?+|nan|none|n[./ ]?[adt]\.?|not (?:done|tested|determined|available)"
     r"|untested|unknown|pending",
 }
 _DASHES = str.maketrans("−–‐‑—_∓", "----- ±")
@@ -64,6 +64,7 @@ _SAME_REACTIONS = {
     "rod": "rods|bacillus|bacilli",
     "coccus": "cocci|coccoid",
 }
+_EXCLUSIVE = ({"rod", "coccus"}, {"acid", "alkaline"})
 _BETWEEN_REACTIONS = re.compile(r"[,;&]| and | with |(?<=\w) ?\+ ?(?=\w)")
 _SIGNED = re.compile(r"(?:(?:rapid|slow|weak|strong)(?:ly)? )?(.*?) ?(±|\+/-|\+|-)?")
 
@@ -78,7 +79,7 @@ def tidied(text: str) -> str:
 @lru_cache(maxsize=1024)
 def result_of(text: str) -> float | None:
     """POSITIVE (a weak reaction too), NEGATIVE or DOUBTFUL; NaN for a test not done; None for other text."""
-    word = re.sub(r"^gram(?: |-(?=\w))?(?=.)|^[(\[]|[)\]]$|\.0+$", "", tidied(text))
+    word = re.sub(r"^gram(?: |-(?=\w))?(?=.)|^[(\[]|[)\]]$|\.0*$", "", tidied(text))
     return next((value for value, spelt in _RESULTS.items() if re.fullmatch(spelt, word)), None)
 
 
@@ -88,7 +89,7 @@ def is_undone(text: str) -> bool:
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"[^\w%<>+]|(?<=\d) ?%", "", name)
+    return re.sub(r"[^\w<>+.]|\.(?!\d)", "", name)
 
 
 _LINE_OF = {_letters(name): line for line in _SAME_TESTS.strip().splitlines() for name in line.split(", ")}
@@ -120,18 +121,24 @@ def pair_names(wanted: Iterable[str], offered: Iterable[str]) -> dict[str, str]:
 
 def reactions_of(text: str) -> dict[str, float]:
     """The reactions that a cell such as `Acid, rapid reduction with curd±` lists."""
-    listed = {}
+    listed: dict[str, float] = {}
     for part in _BETWEEN_REACTIONS.split(tidied(text).replace("+/-", "±")):
         signed = _SIGNED.fullmatch(part.strip())
         if not (signed and signed[1]) or re.fullmatch(r"no (?:change|reaction)|unchanged", signed[1]):
             continue
-        either = re.split(r" ?/ ?| or ", signed[1])
-        words = signed[1].split() if all(map(_usual_name, signed[1].split())) else either
-        level = DOUBTFUL if len(either) > 1 else {"±": DOUBTFUL, "-": NEGATIVE}.get(signed[2], POSITIVE)
-        listed |= {_usual_name(word) or word: level for word in words}
+        absent = re.match(r"no |without ", signed[1])
+        phrase = signed[1][absent.end() if absent else 0 :]
+        words = re.split(r" ?/ ?| or ", phrase)
+        names = {usual_reaction(word) for word in words}
+        # `acid/curd` is both, but `rod/coccus` and `white/yellow` can only be one or the other.
+        either = len(words) > 1 and (" or " in phrase or None in names or names in _EXCLUSIVE)
+        words = phrase.split() if all(map(usual_reaction, phrase.split())) else words
+        sign = "-" if absent else "±" if either else signed[2]
+        level = {"±": DOUBTFUL, "-": NEGATIVE}.get(sign, POSITIVE)
+        listed |= {usual_reaction(word) or word: level for word in words}
     return listed
 
 
-def _usual_name(word: str) -> str | None:
+def usual_reaction(word: str) -> str | None:
     known = (name for name, others in _SAME_REACTIONS.items() if re.fullmatch(f"{name}|{others}", word))
     return next(known, word if word == "gas" else None)

@@ -20,7 +20,7 @@ from inoculum.scoring.splits import Split
 from inoculum.validation.nested import CrossFit, cross_fit
 
 _UNSEEN = -30.0  # the score of a class that a training part lacks
-_FLUKE = 1e-4  # so that a mislabelled strain, or one whose taxon was unseen, cannot flatten every probability
+_FLUKE = 1e-4  # so that one mislabelled strain cannot flatten every probability
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def usual_gaps(cases: Cases) -> float:
 def _fit(
     cases: Cases, views: Floats, seed: int, family: ClassifierFamily | None, train: Flags, wanted: Flags
 ) -> Floats:
-    """Rows × views × classes. No family stands for the prior, by which rare classes are corrected."""
+    """Rows × views × classes. No family stands for the prior, which is 0 for a class that was not seen."""
     part, classes = cases.part(train)
     scores = np.full((wanted.sum(), len(views), cases.classes), _UNSEEN if family else 0.0)
     if family is None:
@@ -73,23 +73,36 @@ def _weigh(cases: Cases, priors: Floats, scores: Floats, rows: Flags, running: F
     """
     members = running & (np.arange(len(priors)) < len(priors) - 1)
     usual = np.where(members, priors / (priors[members].sum() or 1.0), priors)[running]
-    scores, label, weight = scores[running], cases.label[rows], cases.weight[rows]
-    total, each = max(weight.sum(), 1.0), np.arange(len(label))
+    seen, truth, weight = scores[-1] < 0, cases.membership[rows] > 0, cases.weight[rows]
+    scores, total, stranger = (
+        scores[running],
+        max(weight.sum(), 1.0),
+        ~(seen & truth).any(axis=1, keepdims=True),
+    )
     # The first parameter moves all the weights together.
     stiffness = np.r_[1.0, np.where(members[running], 3.0 if cases.kit else 0.5, 1.0)]
+    # One more row, of no class in particular, keeps a clean record from being taken for certainty (Platt).
+    imagined = seen * weight[:, None] / (total * np.maximum(seen.sum(axis=1, keepdims=True), 1))
 
     def objective(logs: Floats) -> tuple[float, Floats]:
         weights = usual * np.exp(logs[0] + logs[1:])
         shares = softmax(np.tensordot(weights, scores, 1), cases.classes)
-        true = shares[each, label]
-        shares[each, label] -= 1.0
-        slopes = weights * np.tensordot(scores, shares * (weight * true / (true + _FLUKE))[:, None], 2)
-        loss = 0.5 * stiffness @ logs**2 - weight @ np.log(true + _FLUKE)
+        # Of a row whose class was never seen, all that is known is that the best match is wrong.
+        right = shares * np.where(stranger, shares < shares.max(axis=1, keepdims=True), truth)
+        true = right.sum(axis=1)
+        loss = (
+            0.5 * stiffness @ logs**2
+            - weight @ np.log(true + _FLUKE)
+            - np.sum(imagined * np.log(shares + 1e-300))
+        )
+        pull = (shares * true[:, None] - right) * (weight / (true + _FLUKE))[:, None]
+        pull += shares * imagined.sum(axis=1, keepdims=True) - imagined
+        slopes = weights * np.tensordot(scores, pull, 2)
         return loss / total, (np.r_[slopes.sum(), slopes] + stiffness * logs) / total
 
     logs = np.zeros(len(stiffness))
     logs = (
-        minimise(objective, logs, 0.3 * np.r_[1.0, usual**2] + stiffness / total, 30) if len(label) else logs
+        minimise(objective, logs, 0.3 * np.r_[1.0, usual**2] + stiffness / total, 30) if rows.any() else logs
     )
     weights = np.zeros(len(priors))
     weights[running] = usual * np.exp(logs[0] + logs[1:])

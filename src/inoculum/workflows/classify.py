@@ -61,7 +61,7 @@ class ClassifyResult:
         pairs = [
             (names[true], names[given], int(counts[true, given]), int(totals[true])) for true, given in often
         ]
-        return sorted(pairs, key=lambda pair: -pair[2] / pair[3])
+        return sorted(pairs, key=lambda pair: -(pair[2] ** 2) / pair[3])
 
     def summary(self) -> dict[str, Any]:
         model = self.model

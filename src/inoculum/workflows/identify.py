@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import pandas as pd
 
 from inoculum.common.arrays import Array, Flags, Floats, Integers
 from inoculum.common.errors import InputError, listed, unknown
+from inoculum.common.work import Work
 from inoculum.models.classifier import Classifier
 from inoculum.models.keys import Key
 from inoculum.models.samples import distinct_rows
 from inoculum.models.verdicts import AMBIGUOUS, VERDICTS, Judgement, judge
-from inoculum.tables.assays import assay_columns, find_results, read_results
+from inoculum.tables.assays import assay_columns, decode_profiles, find_results, read_results
 from inoculum.tables.columns import match_name
 from inoculum.tables.reactions import pair_names
 
@@ -22,6 +24,7 @@ NO_RESULTS = "no results"
 
 _CONTRARY = 0.25  # a result speaks against a taxon when no more of its strains than this give it
 _MOST_LISTED = 8
+_ROWS_AT_ONCE = 4096
 _MOST_SCORES = 50_000_000
 
 
@@ -57,7 +60,7 @@ class Identification:
             "verdicts": {each: int(counts.get(each, 0)) for each in VERDICTS},
         }
         if len(self.table) == 1:
-            found |= self.table.loc[:, "identification":].iloc[0].to_dict()
+            found |= {str(name): each for name, each in self.table.loc[:, "identification":].iloc[0].items()}
             found["ranking"] = self.ranking().to_dict("records")
         return found | {"notes": list(self.notes)}
 
@@ -123,10 +126,37 @@ def one_isolate(
                 f"There are two results for '{name}'. Give one, or join several reactions with commas."
             )
         row[name] = [", ".join(result) if isinstance(result, list | tuple) else result]
-    return pd.DataFrame(({} if profile is None else {"profile": [profile]}) | row, [0])
+    table = pd.DataFrame(({} if profile is None else {"profile": [profile]}) | row, [0])
+    if profile is not None:
+        decode_profiles(
+            table, "profile"
+        )  # a sheet may have any text under that heading, but here it is a slip
+    return table
 
 
-def identify_isolates(source: Key | Classifier, table: pd.DataFrame) -> Identification:
+def _judged(source: Key | Classifier, raw: Floats) -> tuple[Judgement, dict[str, Array]]:
+    key = source if isinstance(source, Key) else source.key
+    results = raw[:, : len(assay_columns(key.assays))]
+    judgement = judge(key, results, None if isinstance(source, Key) else source.formula()(raw))
+    return judgement, _answers(key, results, judgement)
+
+
+def _in_pieces(source: Key | Classifier, raw: Floats, work: Work) -> tuple[Judgement, dict[str, Array]]:
+    if len(raw) <= _ROWS_AT_ONCE:
+        return _judged(source, raw)
+    pieces = [
+        partial(_judged, source, raw[at : at + _ROWS_AT_ONCE]) for at in range(0, len(raw), _ROWS_AT_ONCE)
+    ]
+    judgements, answers = zip(*work.run("Identifying", pieces), strict=True)
+    fields = zip(*(vars(each).values() for each in judgements), strict=True)
+    return Judgement(*map(np.concatenate, fields)), {
+        name: np.concatenate([each[name] for each in answers]) for name in answers[0]
+    }
+
+
+def identify_isolates(
+    source: Key | Classifier, table: pd.DataFrame, work: Work | None = None
+) -> Identification:
     """By a key's Willcox probabilities, or by a fitted classifier with the key that it learnt."""
     key = source if isinstance(source, Key) else source.key
     if not key.assays:
@@ -146,10 +176,8 @@ def identify_isolates(source: Key | Classifier, table: pd.DataFrame) -> Identifi
             "There are no results to go by. Give some, as --result 'NAME=+', or as a sheet with a column for "
             f"each test. The key's tests are {listed((each.name for each in key.assays), 25)}."
         )
-    judgement = judge(key, results, None if isinstance(source, Key) else source.formula()(raw[first]))
-    answers = pd.DataFrame(
-        {name: each[profile] for name, each in _answers(key, results, judgement).items()}, table.index
-    )
+    judgement, columns_by_profile = _in_pieces(source, raw[first], work or Work())
+    answers = pd.DataFrame({name: each[profile] for name, each in columns_by_profile.items()}, table.index)
     if empty.any():
         answers = answers.mask(pd.Series(empty, table.index), axis=0).fillna({"verdict": NO_RESULTS})
         notes.append(

@@ -44,7 +44,7 @@ class Backprop(ClassifierFamily):
         for layer in topology.split(start):
             layer[:, 0] = 1.0
         schedule = Schedule(self.epochs, self.rate, self.rate, fixed_bias=True, goal=self.goal)
-        found = descend(topology, start, inputs(cases.raw), 1.0 * (cases.membership > 0), schedule)
+        found = descend(topology, start, inputs(cases.raw), np.sign(cases.membership), schedule)
         hidden, outputs = topology.split(found.weights)
         return self.member(
             cases,

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from inoculum.common.arrays import Flags, Floats, Integers
-from inoculum.models.classifiers.odds import is_known, log_likelihoods, softmax
+from inoculum.models.classifiers.odds import is_known, likelihood_terms
 from inoculum.models.keys import shrunk_rates
 from inoculum.tables.encoding import Encoding
 from inoculum.tables.reactions import DOUBTFUL
@@ -44,7 +44,7 @@ class Cases:
     @property
     def mixed(self) -> bool:
         """Whether some inputs are numbers or categories."""
-        return self.tests < self.raw.shape[1]
+        return self.tests < self.encoding.width
 
     @cached_property
     def classes(self) -> int:
@@ -53,7 +53,7 @@ class Cases:
     @cached_property
     def membership(self) -> Floats:
         """Rows × classes: each row's weight under its class."""
-        return (self.label[:, None] == np.arange(self.classes)) * self.weight[:, None]
+        return np.where(self.label[:, None] == np.arange(self.classes), self.weight[:, None], 0.0)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -92,10 +92,19 @@ class Cases:
     def completed(self, raw: Any) -> Any:
         """Centred degrees, with each gap filled by what the other results lead one to expect."""
         degrees, known = self.read(raw)
-        if not (self.kit or np.isnan(self.raw).any() or self.tests):
+        if not (self.tests or np.isnan(self.raw).any()):
             return degrees - known * self.centre
-        scores = log_likelihoods(np.clip(degrees, 0.0, 1.0), known, self.rates) + self.log_prior
-        return degrees + (1.0 - known) * (softmax(scores, self.classes) @ self.rates) - self.centre
+        terms = likelihood_terms(self.rates)
+        # Centred over the classes and capped, the odds stay within range without the cost of a maximum.
+        scores = np.hstack([np.clip(degrees, 0.0, 1.0) if self.mixed else degrees, known]) @ (
+            terms - terms.mean(axis=1, keepdims=True)
+        )
+        odds = np.exp(np.minimum(scores, 80.0))
+        shares = self.sizes / self.sizes.sum()
+        return (
+            np.where(known, degrees, odds @ (shares[:, None] * self.rates) / (odds @ shares[:, None]))
+            - self.centre
+        )
 
     def features(self, raw: Any) -> Any:
         """`completed`, and a column more for each test that has had doubtful results."""

@@ -100,8 +100,16 @@ class Kernel(ClassifierFamily):
             within + self.shrinkage * _ridge(within, mapped, cases.raw.shape[1]), means.T
         )
         offsets = cases.log_prior - 0.5 * np.sum(means.T * slopes, axis=0) - middle @ slopes
+        # The distances spelt as one product, which is the quickest to evaluate.
+        terms = rate * np.vstack([2 * centres.T, -np.ones(len(centres)), -np.sum(centres**2, axis=1)])
+
+        def scores(raw: Any) -> Any:
+            x = cases.features(raw)
+            squares = np.sum(x * x, axis=1, keepdims=True)
+            return np.exp(np.hstack([x, squares, 0.0 * squares + 1.0]) @ terms) @ (basis @ slopes) + offsets
+
         return self.member(
             cases,
-            lambda raw: np.exp(-rate * distances(cases.features(raw), centres)) @ (basis @ slopes) + offsets,
+            scores,
             f"Kernel discriminant on {len(centres)} profiles, sharpness {self.sharpness:g}",
         )

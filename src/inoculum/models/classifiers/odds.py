@@ -25,6 +25,11 @@ def softmax(scores: Any, width: int) -> Any:
     return odds / np.sum(odds, axis=1, keepdims=True)
 
 
+def likelihood_terms(rates: Any) -> Any:
+    """The matrix that takes degrees and their marks of being known, side by side, to log likelihoods."""
+    return np.hstack([np.log(rates / (1 - rates)), np.log1p(-rates)]).T
+
+
 def log_likelihoods(degrees: Any, known: Any, rates: Any) -> Any:
     """Of each row under each row of `rates`, with tests that are independent. Gaps count for nothing."""
-    return np.hstack([degrees, known]) @ np.hstack([np.log(rates / (1 - rates)), np.log1p(-rates)]).T
+    return np.hstack([degrees, known]) @ likelihood_terms(rates)

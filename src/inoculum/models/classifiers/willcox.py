@@ -8,7 +8,7 @@ from pydantic import Field
 
 from inoculum.models.classifiers.cases import Cases
 from inoculum.models.classifiers.family import ClassifierFamily
-from inoculum.models.classifiers.odds import log_likelihoods, row_max
+from inoculum.models.classifiers.odds import likelihood_terms, log_likelihoods, row_max
 from inoculum.models.member import Member
 from inoculum.models.samples import distinct_rows
 
@@ -58,15 +58,13 @@ class Strains(ClassifierFamily):
         kept = order[np.argsort(turn, kind="stable")[: max(_MOST_STRAINS, cases.classes)]]
         shares = (label[kept, None] == np.arange(cases.classes)) * weight[kept, None]
         shares /= shares.sum(axis=0)
-        terms = np.hstack(
-            [np.log(rates[kept] / (1 - rates[kept])), np.log1p(-rates[kept]), -np.ones((len(kept), 1))]
-        )
+        terms = np.vstack([likelihood_terms(rates[kept]), -np.ones(len(kept))])
 
         def scores(raw: Any) -> Any:
             results = cases.results(raw)
             # Likelihoods relative to the best taxon's stay within range, however many tests there are.
             best = row_max(log_likelihoods(*results, cases.rates), cases.classes)
-            odds = np.exp(np.minimum(np.hstack([*results, best]) @ terms.T, 80.0))
+            odds = np.exp(np.minimum(np.hstack([*results, best]) @ terms, 80.0))
             return np.log(odds @ shares + 1e-30) + cases.log_prior
 
         return self.member(cases, scores, f"Willcox probability over {len(kept)} strains")

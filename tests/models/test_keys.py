@@ -103,6 +103,7 @@ def test_the_published_bands(shared):
         ("taxon,urease,indole\nA,+,-\nB,poss,+\n", "'poss' for urease of B"),
         ("taxon,urease,indole\nA,120,-\nB,3,+\n", "'120' for urease of A"),
         ("taxon,urease\nA,+\n", "two taxa"),
+        ("urease,indole\n+,-\n-,+\n", "a result where a name should be"),
     ],
 )
 def test_a_bad_key_is_named(text, message):

@@ -10,73 +10,12 @@ from inoculum.models.member import Member
 from inoculum.models.verdicts import SURE_BY_MODEL, VERDICTS
 from inoculum.report.charts import BLUE, GREY, figure, line
 from inoculum.report.classifier_charts import boundary_map, confusion_chart, key_chart, reliability_chart
-from inoculum.report.page import Block, Bullets, Chart, Page, Section, Table, Text, Verdict, number, percent
+from inoculum.report.classifier_verdict import PAPER_SSE, verdict
+from inoculum.report.page import Block, Bullets, Chart, Page, Section, Table, Text, number, percent
 from inoculum.report.regression import inputs_table
 from inoculum.tables.encoding import Encoding
 from inoculum.workflows.classify import ClassifyResult
 from inoculum.workflows.identify import NOT_CLINICAL
-
-_PAPER_SSE = 0.001165
-
-
-def _verdict(model: Classifier, result: ClassifyResult | None = None) -> Verdict:
-    held, name = model.held_out, model.target
-    metrics, unit = held.metrics, held.unit
-    if unit == "nothing":
-        sentences = [
-            "With one row for each class nothing could be held out, so this says nothing of new isolates."
-        ]
-        figures = [("Right on training rows", percent(metrics.accuracy))]
-        if reached := {each.name: each.value for each in model.members[0].parameters}:
-            sentences.append(
-                f"Gradient descent reached a sum of squared errors of {reached['sse']:.4g} in "
-                f"{reached['epochs']:,.0f} epochs. The identification paper ends at {_PAPER_SSE}."
-            )
-            figures += [
-                ("Sum of squared errors", f"{reached['sse']:.4g}"),
-                ("Epochs", f"{reached['epochs']:,.0f}"),
-            ]
-        headline = (
-            f"The model gives the right {name} for {percent(metrics.accuracy)} of the rows that it learnt."
-        )
-        return Verdict(headline, sentences, figures, "caution")
-    headline = f"Expect {name} to be predicted rightly for about {percent(metrics.accuracy)} of new {unit}s."
-    sentences = [
-        f"That is on {held.groups} held-out {unit}s, none of which had a part in training or "
-        "calibrating the model "
-        "that predicted it. Always giving the commonest answer would be right for "
-        f"{percent(held.majority_accuracy)}."
-    ]
-    figures = [
-        ("Held-out accuracy", percent(metrics.accuracy)),
-        ("Calibration error", f"{metrics.calibration_error:.3f}"),
-    ]
-    if held.identified_right is not None:
-        sentences.append(
-            f"The verdict is 'identified' for {percent(held.identified_share)} of isolates, and "
-            f"{percent(held.identified_right)} of those are right."
-        )
-        figures.append(("Right when 'identified'", percent(held.identified_right)))
-    if result and held.beats_majority:
-        plain = [each for each in ("willcox", "logistic") if each in result.standings]
-        sentences += [
-            f"A simpler model is about as good here: --model {each} "
-            f"({percent(result.standings[each].accuracy)})."
-            for each in plain
-            if result.standings[each].log_loss <= 1.03 * metrics.log_loss + 0.005
-        ][:1]
-    if held.optimistic:
-        sentences.append("This figure is optimistic: related rows were on both sides of the split.")
-    figures.append((f"Held-out {unit}s", str(held.groups)))
-    if not held.beats_majority:
-        warning = "The model does not clearly beat guessing from how common each class is. Do not rely on it."
-        return Verdict(
-            f"No proven skill: these inputs may not predict {name}.",
-            [headline, *sentences, warning],
-            figures,
-            "poor",
-        )
-    return Verdict(headline, sentences, figures, "caution" if held.optimistic else "good")
 
 
 def _metrics(model: Classifier) -> Table:
@@ -203,7 +142,7 @@ def _descent(member: Member) -> list[Block]:
     if "curve" not in member.weights:
         return []
     epochs, errors = member.weights["curve"][1:].T
-    goal = line([1, epochs.max(initial=1)], [_PAPER_SSE] * 2, "The paper's last", GREY, "dot")
+    goal = line([1, epochs.max(initial=1)], [PAPER_SSE] * 2, "The paper's last", GREY, "dot")
     axes = {"type": "log", "dtick": 1}
     chart = figure(
         [line(epochs, errors, "This network", BLUE), goal],
@@ -280,7 +219,7 @@ def page(result: ClassifyResult) -> Page:
     return Page(
         f"Classifier of {model.target}",
         subtitle,
-        [_verdict(model, result)],
+        [verdict(model, result)],
         [*sections, *_saved(model), *closing],
     )
 
@@ -288,4 +227,4 @@ def page(result: ClassifyResult) -> Page:
 def stored_page(model: Classifier) -> Page:
     """What a model file can tell without its data."""
     sections = [Section("Accuracy", [_metrics(model)]), *_saved(model)]
-    return Page(f"Classifier of {model.target}", model.program, [_verdict(model)], sections)
+    return Page(f"Classifier of {model.target}", model.program, [verdict(model)], sections)

@@ -142,6 +142,11 @@ def tally_key(table: pd.DataFrame, taxon: str | None = None) -> Tally:
     row_taxon = pd.factorize(np.array([plain(each) for each in names], object))[0]
     taxa = [" ".join(each.split()) for each in names[np.unique(row_taxon, return_index=True)[1]]]
     others = [str(name) for name in table.columns if name != taxon]
+    if {"+", "-"} & {tidied(name) for name in (*taxa, *others)}:
+        raise InputError(
+            f"The key has a result where a name should be, in '{taxon}' or among the headings. "
+            "Head the column of taxa 'taxon', or name it with --taxon."
+        )
     cells = {name: distinct_cells(table, name) for name in others if not _NO_TEST.fullmatch(tidied(name))}
     bare = [max(_ends(text) or [0]) for _, texts in cells.values() for text in texts if "%" not in text]
     whole = 100.0 if max(bare, default=0) > 1 else 1.0

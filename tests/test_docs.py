@@ -21,7 +21,7 @@ def name(page):
 def test_examples_run(page, program, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    names = {}
+    names = {"__name__": "__main__"}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":
             exec(code, names)

@@ -6,6 +6,7 @@ A value one column wide stands for every column when it meets a wider one.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -108,14 +109,23 @@ class Formula:
             widths.append(step.width([widths[each] for each in step.args]))
         return widths
 
+    @cached_property
+    def _rows_at_once(self) -> int:
+        return max(_CELLS_AT_ONCE // max(self.widths()), 128)
+
+    @cached_property
+    def _last_uses(self) -> dict[str, dict[int, int]]:
+        """For each output, the values that it needs and the last step that needs each."""
+        found = {name: {last: last} for name, last in self.outputs.items()}
+        for number in range(len(self.steps), 0, -1):
+            for last_use in found.values():
+                for each in self.steps[number - 1].args if number in last_use else ():
+                    last_use.setdefault(each, number)
+        return found
+
     def __call__(self, raw: Any, output: str = OUTPUT) -> Any:
         """An output, as rows × columns. It can be traced, to build one formula from others."""
-        last = self.outputs[output]
-        last_use = {last: last}
-        for number in range(last, 0, -1):
-            if number in last_use:
-                last_use = dict.fromkeys(self.steps[number - 1].args, number) | last_use
-        rows = max(_CELLS_AT_ONCE // max(self.widths()), 128)
+        last, last_use, rows = self.outputs[output], self._last_uses[output], self._rows_at_once
         if not isinstance(raw, np.ndarray) or len(raw) <= rows:
             return self._run(raw, last, last_use)
         return np.vstack([self._run(raw[at : at + rows], last, last_use) for at in range(0, len(raw), rows)])

@@ -166,7 +166,8 @@ class Hybrid(Family):
         weights[:, : topology.size] = starting_weights(topology, seed, restarts)
         topology.split(weights)[1][...] *= 0.05
         early, late = (
-            samples.z[each].mean() for each in (log_time <= np.quantile(log_time, 0.1), log_time >= 0)
+            samples.z[each].mean()
+            for each in (log_time <= np.quantile(log_time, 0.1), log_time >= np.median(log_time))
         )
         biases, draws = _linear_part(topology, weights)[:, :, 0], uniforms(seed + 1, restarts, 3)
         biases[:, curve.START], biases[:, curve.HEIGHT] = early, late - early

@@ -13,6 +13,7 @@ _JOINT, _ADDITIVE, _LINEAR, _QUADRATIC, _CROSSED, _LEVEL, _CONDITION, _READING =
 # What is usual, as logarithms, for the lengths on inputs scaled to [-1, 1] and for the parts' variances.
 _USUAL_LENGTH, _LENGTH_DOUBT = 0.5, 1.1
 _USUAL_VARIANCES, _VARIANCE_DOUBT = (0.0, -0.5, -1.0, -1.5, -2.0, -2.0, -3.5, -3.5), 2.5
+_MOST_ADDITIVE = 16  # inputs; a curve for each of more would cost more than all the rest
 
 
 def _matern(squared: Any, rough: bool) -> tuple[Any, Any]:
@@ -26,41 +27,41 @@ def _matern(squared: Any, rough: bool) -> tuple[Any, Any]:
 
 @dataclass(frozen=True)
 class Kernel:
-    """A smooth surface, a curve for each input alone, a quadratic, and each category's departures from them."""
+    """A smooth surface, a curve for each input alone, a quadratic, and each level's departures from them."""
 
     lengths: Floats
     variances: Floats
     rough: bool
 
-    def __call__(self, x: Any, levels: Any, centres: Floats, centre_levels: Floats) -> Any:
-        """Between rows and centres, each as numeric inputs and centred levels (or None). It can be traced."""
+    def __call__(self, x: Any, levels: Any, centres: Floats, centre_levels: Floats | None) -> Any:
+        """Between rows and centres, each as numeric inputs and centred levels. It can be traced."""
         v, count = self.variances, len(self.lengths)
         scaled, at = x / self.lengths, centres / self.lengths
-        joint = _matern(distances(scaled, at), self.rough)[0]
-        plane = x @ (centres.T / count)
+        joint, plane = _matern(distances(scaled, at), self.rough)[0], x @ (centres.T / count)
         total = plane * (plane * v[_QUADRATIC] + v[_LINEAR]) + joint * v[_JOINT]
-        for i in range(count):
-            alone = _matern(np.square(scaled[:, [i]] - at[:, i]), self.rough)[0] if count > 1 else joint
+        for i in range(count if 1 < count <= _MOST_ADDITIVE else 0):
+            alone = _matern(np.square(scaled[:, [i]] - at[:, i]), self.rough)[0]
             total = total + alone * (v[_ADDITIVE] / count)
-        return (
-            total
-            if levels is None
-            else total + (levels @ centre_levels.T) * (joint * v[_CROSSED] + v[_LEVEL])
-        )
+        if centre_levels is None:
+            return total
+        return total + (levels @ centre_levels.T) * (joint * v[_CROSSED] + v[_LEVEL])
 
     def noise(self, counts: Floats) -> Floats:
-        return np.asarray(self.variances[_CONDITION] + self.variances[_READING] / counts + 1e-6)
+        """The floor keeps the matrix invertible where the data have no noise at all."""
+        v = self.variances
+        return np.asarray(v[_CONDITION] + v[_READING] / counts + 1e-8 * (v.sum() + 1.0))
 
 
 def fit_kernel(x: Floats, levels: Floats | None, y: Floats, counts: Floats, rough: bool) -> Kernel:
     """The most probable kernel for centred columns `y`, which share it."""
     rows, count = x.shape
-    if not y.any():
-        return Kernel(np.ones(count), np.ones(len(_USUAL_VARIANCES)), rough)
-    gaps = (x.T[:, :, None] - x.T[:, None, :]) ** 2
-    shared, plane = np.zeros((rows, rows)) if levels is None else levels @ levels.T, x @ x.T / count
     usual = np.r_[np.full(count, _USUAL_LENGTH + np.log(count) / 2), _USUAL_VARIANCES]
     doubt = np.r_[np.full(count, _LENGTH_DOUBT), np.full(len(_USUAL_VARIANCES), _VARIANCE_DOUBT)]
+    # Every matrix between rows is kept flat.
+    gaps = ((x.T[:, :, None] - x.T[:, None, :]) ** 2).reshape(count, -1)
+    plane, nothing = (x @ x.T / count).ravel(), np.zeros(rows * rows)
+    shared = nothing if levels is None else (levels @ levels.T).ravel()
+    additive = 1 < count <= _MOST_ADDITIVE
 
     def kernel_at(offsets: Floats) -> Kernel:
         values = np.exp(usual + doubt * offsets)
@@ -68,27 +69,27 @@ def fit_kernel(x: Floats, levels: Floats | None, y: Floats, counts: Floats, roug
 
     def objective(offsets: Floats) -> tuple[float, Floats]:
         kernel = kernel_at(offsets)
-        v, squared = kernel.variances, gaps / kernel.lengths[:, None, None] ** 2
-        (joint, joint_slope), (alone, alone_slope) = _matern(squared.sum(0), rough), _matern(squared, rough)
-        parts = [joint, alone.mean(0), plane, plane * plane, joint * shared, shared]
-        matrix = sum(part * variance for part, variance in zip(parts, v, strict=False)) + 1.0
-        matrix[np.diag_indices(rows)] += kernel.noise(counts)
+        v, scales = kernel.variances, kernel.lengths**-2
+        joint, joint_slope = _matern(scales @ gaps, rough)
+        alone, alone_slope = _matern(gaps * scales[:, None], rough) if additive else (nothing[None], None)
+        parts = np.array([joint, alone.mean(axis=0), plane, plane * plane, joint * shared, shared])
+        matrix = (v[: len(parts)] @ parts + 1.0).reshape(rows, rows) + np.diag(kernel.noise(counts))
         inverse = np.linalg.inv(matrix)
         solved = inverse @ y
         misfit = float(np.vdot(solved, y))
         # The overall variance has a closed form, which leaves only ratios to search.
         loss = rows * np.log(misfit) + np.linalg.slogdet(matrix)[1]
-        pull = inverse - (rows / misfit) * solved @ solved.T
-        through_joint = pull * joint_slope * (v[_JOINT] + v[_CROSSED] * shared)
-        by_length = np.einsum(
-            "kij,kij->k", squared, through_joint + alone_slope * (pull * (v[_ADDITIVE] / count))
-        )
-        by_part = [*(np.vdot(pull, part) for part in parts), np.trace(pull), np.sum(np.diag(pull) / counts)]
-        gradient = np.r_[by_length, v * by_part] * doubt + 2 * offsets
-        return float(loss + offsets @ offsets), gradient
+        pull = (inverse - (rows / misfit) * solved @ solved.T).ravel()
+        by_length = gaps @ (pull * joint_slope * (v[_JOINT] + v[_CROSSED] * shared))
+        if additive:
+            by_length += (gaps * alone_slope) @ pull * (v[_ADDITIVE] / count)
+        own = pull[:: rows + 1]
+        by_part = np.r_[parts @ pull, own.sum(), np.sum(own / counts)]
+        return float(loss + offsets @ offsets), np.r_[by_length * scales, v * by_part] * doubt + 2 * offsets
 
-    search, status, first = bfgs.new_search(len(usual), np.float64, tolerance=1e-3), bfgs.TRYING, None
+    search, first = bfgs.new_search(len(usual), np.float64, tolerance=1e-3), None
     bfgs.restart(search, np.zeros(len(usual)))
+    status = bfgs.TRYING if np.abs(y).max() > 1e-9 else bfgs.CONVERGED
     while status < bfgs.CONVERGED:
         loss, gradient = objective(search.trial[: len(usual)])
         first = loss if first is None else first

@@ -51,6 +51,7 @@ class Training(Record):
     count: Numbers
     side: Numbers
     group: Numbers
+    scatter: Numbers
 
     @classmethod
     def of(cls, samples: Samples) -> Self:
@@ -93,7 +94,7 @@ class Regression(StoredModel):
         width = self.encoding.width
         for response in self.responses:
             training, variances = response.training, response.interval.variances
-            columns = {each.shape for each in (training.y, training.count, training.side, training.group)}
+            columns = {values.shape for name, values in training if name != "raw"}
             shapes = {(f.width, f.widths()[f.outputs[OUTPUT]]) for f in (m.formula for m in response.members)}
             fitting = training.raw.shape[1:] == (width,) and columns == {training.raw.shape[:1]}
             if not (fitting and shapes == {(width, 1)} and variances.shape == (len(DOUBTS),)):

@@ -44,13 +44,14 @@ class Samples:
         side: Array,
         group: Integers,
         weight: Floats | None = None,
+        scatter: Floats | float = 0.0,
     ) -> tuple[Self, Integers]:
-        """The samples, and which of them each row became."""
+        """The samples, and which of them each row became. Rows that are means bring `weight` and `scatter`."""
         first, number = distinct_rows(np.column_stack([raw, group, side, np.where(side != 0, y, 0.0)]))
         count = np.bincount(number, weight).astype(np.float64)
         mean = np.bincount(number, y if weight is None else y * weight) / count
-        scatter = np.bincount(number, (y - mean[number]) ** 2 * (1.0 if weight is None else weight))
-        return cls(encoding, target, raw[first], mean, count, side[first], group[first], scatter), number
+        squares = np.bincount(number, (y - mean[number]) ** 2 * (1.0 if weight is None else weight) + scatter)
+        return cls(encoding, target, raw[first], mean, count, side[first], group[first], squares), number
 
     def part(self, rows: Flags) -> Self:
         """Some of the rows, knowing nothing of the others."""

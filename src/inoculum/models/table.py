@@ -19,6 +19,7 @@ FAMILIES = {
     "mlp": Entry("mlp", "MLP", "Neural network (MLP)", in_auto=True),
     "rbf": Entry("rbf", "RBF", "RBF network", in_auto=True),
     "polynomial": Entry("polynomial", "Polynomial", "Polynomial", in_auto=True),
+    "ridge": Entry("ridge", "Ridge", "Ridge regression", in_auto=True),
     "kinetic": Entry("kinetic", "Kinetic", "Kinetic model", in_auto=True),
     "baranyi": Entry("kinetic", "Baranyi", "Baranyi growth"),
     "gompertz": Entry("kinetic", "Gompertz", "Gompertz growth"),

@@ -64,20 +64,20 @@ def guess_run(table: pd.DataFrame, taken: Sequence[str] = ()) -> str | None:
     )
 
 
+def _clock(name: str) -> bool:
+    """Whether a header speaks of time. In this field a lone capital T is the temperature."""
+    return names_time(name) and not re.match(r"T\b(?! \((s|min|h|d)\))", name)
+
+
 def guess_time(table: pd.DataFrame, columns: Sequence[str]) -> str | None:
     """The one of `columns` along which curves or a log run. A factor such as 3 cooking times is not it."""
     for name in columns:
         if table[name].dtype.kind in "Mm" and table[name].nunique() > 0.9 * len(table):
             return name
-        # In this field a lone capital T is the temperature.
-        if (
-            names_time(name)
-            and not re.match(r"T\b(?! \((s|min|h|d)\))", name)
-            and table[name].dtype.kind in "iufMm"
-        ):
+        if _clock(name) and table[name].dtype.kind in "iufMm":
             times = table[name].nunique()
             steady = [each for each in columns if each != name and table[each].nunique() <= len(table) / 4]
-            steady = [each for each in steady if not _BOOKKEEPING.fullmatch(_words(each))]
+            steady = [each for each in steady if not (_BOOKKEEPING.fullmatch(_words(each)) or _clock(each))]
             per_condition = table[name].groupby(group_codes(table, steady)).nunique().median()
             if per_condition >= 4 or (per_condition == times == 3 and len(table) > 30):
                 return name
@@ -103,12 +103,18 @@ def _why_not_input(table: pd.DataFrame, name: str, roles: Roles) -> str | None:
         return "an identifier" if distinct > 0.8 * len(column) or alone else None
     if distinct == len(table) > 8 and (np.diff(column.to_numpy(np.float64)) == 1).all():
         return "a row number"
-    for target in roles.targets:
-        if holds_numbers(table, target) and table[target].nunique() > 8:
-            pair = table[[name, target]].dropna().rank()
-            if pair.nunique().min() > 8 and (pair[name] == pair[target]).all():
-                return f"a copy of '{target}'"
-    return None
+    return next((f"a copy of '{each}'" for each in roles.targets if _copies(table, name, each)), None)
+
+
+def _copies(table: pd.DataFrame, name: str, target: str) -> bool:
+    """Whether a column is the target in other units, or its logarithm. No real effect is so exact."""
+    pair = table[[name, target]].dropna()
+    if not holds_numbers(table, target) or pair.nunique().min() <= 8:
+        return False
+    with np.errstate(all="ignore"):
+        values = pair.to_numpy(np.float64).T
+        agreement = np.corrcoef(np.vstack([values, np.log(values)]))[::2, 1::2]
+    return bool((np.abs(agreement) > 1 - 1e-5).any())
 
 
 def _choose_inputs(table: pd.DataFrame, free: list[str], roles: Roles) -> tuple[list[str], list[str]]:

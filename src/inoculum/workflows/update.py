@@ -80,6 +80,7 @@ def _trained_on(
         np.r_[kept.side, new.side[rows]].astype(np.int8),
         np.r_[kept.group, kept.group.max() + 1 + new.group[rows]].astype(np.int64),
         np.r_[kept.count, np.ones(rows.sum())],
+        np.r_[kept.scatter, np.zeros(rows.sum())],
     )[0].whole()
     families, trainers = zip(*map(as_trained, old.members), strict=True)
     shares = np.array([each.share for each in old.members])

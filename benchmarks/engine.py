@@ -106,9 +106,7 @@ def scikit_learn(x, y, hidden, networks, activation):
 
 
 def beside_peers(activation):
-    print(
-        f"{'rows':>5} {'hidden':>6}  {'trainer':13}{'ms each':>9}{'× engine':>10}{'median RMSE':>13}{'iterations':>12}"
-    )
+    print(" rows hidden  trainer        ms each  × engine  median RMSE  iterations")
     cases = []
     for count, networks in PEER_NETWORKS.items():
         x, y = simulate(count)
@@ -123,18 +121,18 @@ def beside_peers(activation):
                 figures = f"{1e3 * each.seconds:9.3f}{ratio:10.1f}{each.rmse:13.4f}{each.iterations:12.0f}"
                 print(f"{count:5} {hidden:6}  {name:13}{figures}", flush=True)
             cases.append(case)
-    for peer, targets in {
-        "nnet": (" (target 35, aim 50)", " (target 1 or less)"),
-        "scikit-learn": ("", ""),
-    }.items():
-        ratios = np.array([np.divide(case[peer], case["Inoculum"]) for case in cases])
-        speed, error, iterations = (geometric_mean(each) for each in ratios.T)
-        print(
-            f"\nPer core, {speed:.1f} times as fast as {peer}{targets[0]}; {speed / iterations:.1f} for each iteration run"
-        )
-        print(
-            f"Median training error, over {peer}'s: {1 / error:.3f}{targets[1]}; at worst {1 / ratios[:, 1].min():.3f}"
-        )
+    compare(cases, "nnet", " (target 35, aim 50)", " (target 1 or less)")
+    compare(cases, "scikit-learn")
+
+
+def compare(cases, peer, speed_target="", error_target=""):
+    """Geometric means over the cases."""
+    ratios = np.array([np.divide(case[peer], case["Inoculum"]) for case in cases])
+    speed, error, iterations = (geometric_mean(each) for each in ratios.T)
+    print(f"\nPer core, times as fast as {peer}: {speed:.1f}{speed_target}")
+    print(f"  for each iteration actually run: {speed / iterations:.1f}")
+    print(f"Median training error over {peer}'s: {1 / error:.3f}{error_target}")
+    print(f"  in the worst case: {1 / ratios[:, 1].min():.3f}")
 
 
 def two_threads():

@@ -4,6 +4,9 @@ Left to itself, the compiler vectorises only the simplest loops, and keeps nothi
 them. These are LLVM's portable vectors, so the same code becomes AVX2, AVX-512 or NEON.
 """
 
+# numba's `intrinsic` has no annotations.
+# mypy: allow-untyped-decorators
+
 import operator
 from collections.abc import Callable
 from typing import Any

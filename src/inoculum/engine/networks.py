@@ -66,7 +66,9 @@ def beyond(predicted: Vector, rows: Rows, place: int) -> Vector:
 
 
 @routine
-def _squared_error(topology: Topology, weights: Array, rows: Rows, scratch: Scratch, learn: bool) -> float:
+def _squared_error(
+    topology: Topology, weights: Array, rows: Rows, scratch: Scratch, learn: bool | np.bool_
+) -> float:
     """The weighted mean squared error. With `learn`, half its gradient goes to `scratch.sums`."""
     squares = filled(load(scratch.errors, 0), 0.0)
     for block in range(rows.blocks):

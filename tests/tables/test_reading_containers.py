@@ -26,14 +26,14 @@ ROWS = st.lists(
 )
 
 
-def workbook(sheets, time_format=None):
+def workbook(sheets, number_format=None):
     book, content = openpyxl.Workbook(), io.BytesIO()
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
-        for cell in sheet["A"] if time_format else ():
-            cell.number_format = time_format
+        for cell in sheet["A"] if number_format else ():
+            cell.number_format = number_format
     book.save(content)
     return io.BytesIO(content.getvalue())
 
@@ -75,9 +75,9 @@ def test_any_jumble_is_read_or_refused(lines):
     assert table.columns.is_unique
 
 
-@pytest.mark.parametrize("time_format", ["h:mm:ss", "[h]:mm:ss"])
-def test_spreadsheet_times_pass_a_day(time_format):
-    table = inoculum.read(workbook({"a": [["time", "od"], [0.5, 1], [1.25, 2], [2.5, 3]]}, time_format))
+@pytest.mark.parametrize("number_format", ["h:mm:ss", "[h]:mm:ss"])
+def test_spreadsheet_times_pass_a_day(number_format):
+    table = inoculum.read(workbook({"a": [["time", "od"], [0.5, 1], [1.25, 2], [2.5, 3]]}, number_format))
     assert table["time"].tolist() == [12, 30, 60]
 
 
@@ -91,6 +91,29 @@ def test_older_workbooks(program, tmp_path, suffix):
         check=True,
     )
     assert table_csv(inoculum.read(tmp_path / f"a.{suffix}")) == "day,od,od_censored\n0,0.5,\n1,0.1,below\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "numbers", "expected"),
+    [
+        ("0.0%", [0.05, 0.12345], [5, 12.345]),
+        ("0%", [0.07, 1], [7, 100]),
+        ('0" %"', [5, 12], [5, 12]),
+        ("0000000", [104140, 5144572], ["0104140", "5144572"]),
+    ],
+)
+def test_formatted_cells_read_as_they_are_shown(code, numbers, expected):
+    book = workbook({"a": [["x", "od"], *([number, 1] for number in numbers)]}, code)
+    assert inoculum.read(book, decimal="comma")["x"].tolist() == expected
+
+
+def test_sheets_give_conditions_and_one_column_of_readings():
+    rows = [["time", "Rep1", "Rep2"], [0, 1, 2], [1, 3, 4]]
+    table = inoculum.read(
+        workbook({"pH 7, 0": rows, "pH 6, 0": [[None, "OD600"], *rows], "pH5.5, 10mM": rows})
+    )
+    assert table["value"].tolist() == [1, 3, 2, 4] * 3
+    assert table[["pH", "concentration"]][::4].to_numpy().tolist() == [[7, 0], [6, 0], [5.5, 10]]
 
 
 def test_far_cell_is_refused_before_loading():
@@ -128,6 +151,20 @@ def test_frame_gets_the_cell_rules_and_is_left_alone():
 def test_unknown_limit_is_asked_for():
     with pytest.raises(inoculum.InputError, match="--detection-limit"):
         censoring(as_table(pd.DataFrame({"cfu": ["ND", "20"]})), "cfu")
+
+
+def test_own_flags_are_honoured_or_refused():
+    table = pd.DataFrame({"cfu": [10, 50, 300], "cfu_censored": ["Below", None, ">"]})
+    assert censoring(as_table(table), "cfu").tolist() == [-1, 0, 1]
+    with pytest.raises(inoculum.InputError, match="below or above"):
+        censoring(as_table(table.assign(cfu_censored=[True, False, True])), "cfu")
+
+
+@given(st.lists(st.tuples(st.text('a, "\nµ') | st.none(), st.floats(), st.integers(-9, 9), st.booleans())))
+def test_csv_is_what_pandas_writes(rows):
+    table = pd.DataFrame(rows, columns=["a, b", "x", "n", "ok"]).assign(at=pd.Timestamp("2024-03-14 10:00"))
+    table["x"] += 0.0
+    assert table_csv(table) == table.to_csv(index=False, lineterminator="\n")
 
 
 def test_dates_elapse_within_each_run():

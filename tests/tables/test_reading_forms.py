@@ -149,6 +149,45 @@ FORMS = {
         "Time,A1,A2,A3 // 0,1,2,3 // 1,4,5,6 //  // Results //  // ,1,2,3 // A,7,8,9,Max V // B,7,8,9,Max V",
         "well,Time,value // A1,0,1 // A1,1,4 // A2,0,2 // A2,1,5 // A3,0,3 // A3,1,6",
     ),
+    "title over a header like units": (
+        "Experiment 3, May // day,count // 0,1 // 1,2",
+        "day,count // 0,1 // 1,2",
+    ),
+    "title over time and pH": ("Strain,K12 // time,pH // 0,7 // 1,6", "time,pH // 0,7 // 1,6"),
+    "units spelled out": (
+        "Storage,Listeria // days,log CFU/g // 0,7 // 1,6",
+        "Storage (d),Listeria (log CFU/g) // 0,7 // 1,6",
+    ),
+    "units beside labels": (
+        "Strain,Storage,pH // ,days,pH units // a,0,7 // a,1,6",
+        "Strain,Storage (d),pH (pH units) // a,0,7 // a,1,6",
+    ),
+    "title with commas": ("Listeria in milk, spring // day,cfu // 0,10 // 1,80", "day,cfu // 0,10 // 1,80"),
+    "units under any names": ("Temp,Onset // °C,days // 4,7 // 8,3", "Temp (°C),Onset (d) // 4,7 // 8,3"),
+    "note with a comma": (
+        "strain,day,y // a,0,1 // b,1,8 // Plate 2 dried out, so we repeated it",
+        "strain,day,y // a,0,1 // b,1,8",
+    ),
+    "note in two cells": ("day,y // 0,1 // 1,8 // Note:,plate dried", "day,y // 0,1 // 1,8"),
+    "damaged well": (
+        "Time,A1,A2,A 3x,A4 // 0,1,2,3,4",
+        "well,Time,value // A1,0,1 // A2,0,2 // A 3x,0,3 // A4,0,4",
+    ),
+    "unnamed well": (
+        "Time,A1,A2,,A4 // 0,1,2,3,4",
+        "well,Time,value // A1,0,1 // A2,0,2 // column D,0,3 // A4,0,4",
+    ),
+    "damaged replicate": ("pH,Rep1,Rpe2,Rep3 // 5,1,2,3", "replicate,pH,value // 1,5,1 // Rpe2,5,2 // 3,5,3"),
+    "extra field and a gap": (
+        "a,b,c // 1,,2,3.5 // 4,,5, // 7,,8,9.5",
+        "a,b,c // 1,2,3.5 // 4,5, // 7,8,9.5",
+    ),
+    "few letters in UTF-8": ("t,y // 0,5.2 ± 0.3 // 1,≤2", "t,y,y_censored // 0,5.2, // 1,2.0,below"),
+    "commas above decimal commas": (
+        "Operator: JS, lab 4 // Mode: Absorbance, 600 nm // Date: 14 March, 2024 // "
+        " // t\tod // 0,5\t0,1 // 1,5\t0,25 // 2,5\t0,5 //  // Note: plate 2 dried out, see log",
+        "t,od // 0.5,0.1 // 1.5,0.25 // 2.5,0.5",
+    ),
     "spacer": ("day,n,,pH // 0,1,,7 // 1,2,,6", "day,n,pH // 0,1,7 // 1,2,6"),
 }
 
@@ -207,3 +246,20 @@ def test_plate_shaped_layout_and_blank(tmp_path):
         ["B2", "mut", 5, 1.8],
         ["B2", "mut", 5, 3.7],
     ]
+
+
+def test_zero_among_gathered_counts_gets_the_limit():
+    table = read("day,Rep1,Rep2 // 0,5000,7000 // 1,0,20", detection_limit=10)
+    assert table["value"].tolist() == [5000, 10, 7000, 20]
+    assert table["value_censored"].notna().tolist() == [False, True, False, False]
+
+
+def test_whole_plate_under_each_time():
+    lines = ["Time," + ",".join(map(str, range(1, 13)))]
+    for hour in range(2):
+        for row in range(8):
+            values = (str(1000 * hour + 100 * row + column) for column in range(1, 13))
+            lines.append(",".join(["" if row else f"{hour}:00:00", *values]))
+    table = read(" // ".join(lines))
+    assert table.shape == (192, 3)
+    assert table[table["well"] == "C11"].to_numpy().tolist() == [["C11", 0, 211], ["C11", 1, 1211]]

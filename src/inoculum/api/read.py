@@ -71,26 +71,8 @@ def read(
     encoding
         The text encoding, if not UTF-8, UTF-16 or Windows-1252.
     """
-    table = read_table(
-        source,
-        sheet=sheet,
-        block=block,
-        header_row=header_row,
-        wide=wide,
-        layout=layout,
-        blank=blank,
-        join=join,
-        decimal=decimal,
-        dates=dates,
-        gaps=gaps,
-        labels=labels,
-        detection_limit=detection_limit,
-        counting_limit=counting_limit,
-        colonies=colonies,
-        diluted=diluted,
-        plated=plated,
-        encoding=encoding,
-    )
+    # The arguments are the only locals so far.
+    table = read_table(**locals())
     if faults := list(table.attrs["faults"].values()):
         more = f" {len(faults) - 1} more column(s) also need a look." if len(faults) > 1 else ""
         raise InputError(faults[0] + more)

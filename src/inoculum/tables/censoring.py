@@ -5,9 +5,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from inoculum.common.errors import InputError
-from inoculum.tables.columns import match_name
+from inoculum.tables.columns import labels, match_name, plain
 
 SUFFIX = "_censored"
+_SIDES = (
+    dict.fromkeys(("below", "left", "<"), -1)
+    | dict.fromkeys(("above", "right", ">"), 1)
+    | dict.fromkeys(("", "-", "=", "no", "none", "false", "0"), 0)
+)
 
 
 def flag_columns(table: pd.DataFrame) -> list[str]:
@@ -20,8 +25,13 @@ def censoring(table: pd.DataFrame, column: str) -> NDArray[np.int8]:
     flag = match_name(table.columns, column + SUFFIX)
     if flag is None:
         return np.zeros(len(table), np.int8)
-    words = table[flag].to_numpy(object, na_value="")
-    sides: NDArray[np.int8] = (words == "above").astype(np.int8) - (words == "below").astype(np.int8)
+    codes, words = pd.factorize(labels(table, flag))
+    if odd := [word for word in words if plain(word) not in _SIDES]:
+        raise InputError(
+            f"'{flag}' holds '{odd[0]}', which does not say on which side of the limit the value lies. "
+            "Write below or above, and leave measured values empty."
+        )
+    sides = np.array([_SIDES[plain(word)] for word in words], np.int8)[codes]
     open_ended = sides[table[column].isna().to_numpy()]
     if (below := int((open_ended < 0).sum())) > 0:
         raise InputError(

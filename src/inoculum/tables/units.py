@@ -70,7 +70,7 @@ def parse_time_unit(text: str) -> str:
 def header_time_unit(name: str) -> str | None:
     """The unit of time that a header gives: `day`, `time_h`, `Time (min)`, `storage days`."""
     if unit := header_unit(name):
-        return known_time_unit(re.sub(r"^in\s+", "", unit)) or header_time_unit(name[: _start_of_unit(name)])
+        return known_time_unit(re.sub(r"^in\s+", "", unit)) or header_time_unit(_BRACKETED.sub("", name))
     words = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
     if not words or "per" in words:
         return None
@@ -79,10 +79,6 @@ def header_time_unit(name: str) -> str | None:
     if last and (len(words[-1]) > 1 or _TIME_WORD.search(" ".join(words[:-1])) or words == ["h"]):
         return last
     return known_time_unit(words[0]) if len(words[0]) > 3 or words[0].casefold() == "day" else None
-
-
-def _start_of_unit(name: str) -> int:
-    return max(name.rfind("("), name.rfind("["))
 
 
 def names_time(name: str) -> bool:

@@ -18,6 +18,7 @@ from inoculum.tables.units import header_time_unit, header_unit
 _FORMULA = r"(?![-+/]+$|[-+][\d.,]+(?:[eE][-+]?\d+)?%?$)(?:\s*[-+=@]|[\t\r])"
 _RUNNABLE = re.compile(rf"'*{_FORMULA}")
 SHIELDED = re.compile(rf"'+{_FORMULA}")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
 _SHEET_ROWS = 1_048_575
 
 
@@ -39,14 +40,27 @@ def headers(table: pd.DataFrame) -> list[str]:
 
 
 def table_csv(table: pd.DataFrame) -> str:
-    safe = table.set_axis(range(table.shape[1]), axis="columns")
-    safe.attrs = {}
-    for place, dtype in enumerate(safe.dtypes):
-        if dtype.kind in "OUT":
-            texts = safe[place].astype(object)
-            if changed := {text: harmless(text) for text in texts.unique() if harmless(text) is not text}:
-                safe[place] = texts.map(changed).fillna(texts)
-    return safe.to_csv(index=False, header=[harmless(name) for name in headers(table)], lineterminator="\n")
+    columns = [[_field(name), *_fields(table.iloc[:, place])] for place, name in enumerate(headers(table))]
+    # A gap in the only column would be an empty line.
+    return "".join((line or '""') + "\n" for line in map(",".join, zip(*columns, strict=True)))
+
+
+def _fields(column: pd.Series) -> list[str]:
+    """Each distinct value is formatted once, which takes a fraction of the time of `to_csv`."""
+    codes, distinct = pd.factorize(column)
+    if column.dtype.kind in "OUT":
+        texts = [_field(each) for each in distinct.tolist()]
+    elif column.dtype == np.float64:
+        texts = list(map(repr, distinct.tolist()))
+    else:
+        texts = pd.Series(distinct).astype(str).tolist()
+    fields: list[str] = np.array([*texts, ""], object)[codes].tolist()
+    return fields
+
+
+def _field(value: object) -> str:
+    text = str(harmless(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def table_xlsx(table: pd.DataFrame) -> bytes:

@@ -8,6 +8,7 @@ import numpy as np
 from inoculum.common.arrays import Integers
 from inoculum.common.errors import InputError
 from inoculum.tables.columns import plain
+from inoculum.tables.reading.boundaries import table_starts
 from inoculum.tables.reading.cells import AMOUNT, EMPTY, NATIVE, TEXT, is_text, is_value, shown
 from inoculum.tables.reading.grid import Grid, letters
 from inoculum.tables.reading.rows import Rows
@@ -48,17 +49,15 @@ class Block:
 
 def blocks_of(grids: list[Grid], header_row: int | None) -> list[Block]:
     """The tables of all sheets. Sheets made from one template are searched once."""
+    if len(grids) == 1:
+        return find_blocks(grids[0], header_row)
     found: list[Block] = []
     templates: dict[tuple[object, ...], list[Block]] = {}
     for grid in grids:
-        key = (
-            (grid.kinds.shape, grid.kinds.tobytes(), *grid.cells[grid.kinds != NATIVE])
-            if len(grids) > 1
-            else ()
-        )
-        blocks = templates.get(key) or find_blocks(grid, header_row)
+        template = (grid.kinds.shape, grid.kinds.tobytes(), *grid.cells[grid.kinds != NATIVE])
+        blocks = templates.get(template) or find_blocks(grid, header_row)
         if len(blocks) == 1 and blocks[0].head and not (grid.kinds[: blocks[0].head[-1] + 1] == NATIVE).any():
-            templates[key] = blocks
+            templates[template] = blocks
         found += [replace(block, grid=grid) for block in blocks]
     return found
 
@@ -101,12 +100,13 @@ def _in_strip(grid: Grid, columns: Integers) -> list[Block]:
     used, wide = np.flatnonzero(widths), np.flatnonzero(widths > 1)
     lone = used[used > wide[-1]] if len(wide) else used
     blocks = []
+    # A table of one column, by itself or under a wider preamble.
     if not len(wide) or (len(lone) > len(wide) and lone[0] > wide[-1] + 1 and (kinds[lone[0]] == TEXT).any()):
         column = (kinds[lone] != EMPTY).sum(0).argmax()
         if not len(wide) or is_value(kinds[lone, column]).any():
             blocks.append(_one_column(grid, columns[[column]], lone[kinds[lone, column] != EMPTY]))
             used = used[used < lone[0]]
-    heads = Rows(cells, kinds, wide).headers() if len(wide) else []
+    heads = table_starts(Rows(cells, kinds, wide)) if len(wide) else []
     starts = [*(start for start, _ in heads), len(kinds)]
     ceiling = -1
     for number, (start, head) in enumerate(heads):

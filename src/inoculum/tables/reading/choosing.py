@@ -15,6 +15,7 @@ _REWORKED = re.compile(
     r"(?i)\b(raw|summary|mean|means|averages?|corrected|blanked|normali[sz]ed|processed"
     r"|clean\w*|copy|old|backup|log)\b"
 )
+_WELLS = re.compile(r"(?i)wells?(?:[ _]?(?:id|name|position))?")
 _ABOUT = re.compile(
     r"(?i)\b(notes?|read ?me|info\w*|about|legend|meta ?data|protocol|settings|instructions?)\b"
 )
@@ -38,31 +39,22 @@ def choose(pieces: list[Piece], block: str | int | None, sheets_named: bool, nam
     if block is not None:
         return Choice(_named_block(str(block), tables, pieces), [], [])
     keys = [group for group in groups if group is not largest and _is_key(group, largest)]
-    if not keys and len(tables) == 2 and _is_key(largest, other := tables[tables[0] is largest]):
-        keys, largest = [largest], other
-    course = wells_of(largest[0]) and time_column(largest[0].columns) is not None
+    others = [group for group in tables if group is not largest]
+    if not keys and len(others) == 1 and _is_key(largest, others[0]):
+        # A key can be larger than a single reading of its plate.
+        keys, largest = [largest], others[0]
     rivals = [
         group
         for group in tables
-        # A plate reader adds results of its own, such as Max V, under the readings.
-        if group is largest
-        or not (
-            any(group is key for key in keys)
-            or (course and group[0].sheet == largest[0].sheet and time_column(group[0].columns) is None)
-        )
+        if group is largest or not (any(group is key for key in keys) or _is_worked_out(group[0], largest[0]))
     ]
     if len(rivals) > 1:
         raise _ambiguous(rivals, tables, name)
     sheets = list(dict.fromkeys(piece.sheet for piece in largest))
-    if (
-        len(sheets) > 1
-        and not sheets_named
-        and len({tuple(_REWORKED.findall(each.lower())) for each in sheets}) > 1
-    ):
+    if not sheets_named and len({tuple(_REWORKED.findall(each.lower())) for each in sheets}) > 1:
         raise InputError(
-            f"The sheets {listed(sheets)} of {name} have the same columns, and their names "
-            "suggest that they hold "
-            "the same data twice. Choose one with --sheet, or repeat --sheet to stack several."
+            f"The sheets {listed(sheets)} of {name} have the same columns, and their names suggest that "
+            "they hold the same data twice. Choose one with --sheet, or repeat --sheet to stack several."
         )
     used = [*largest, *(keys[0] if keys else ())]
     left = [piece for piece in pieces if not any(piece is each for each in used)]
@@ -75,10 +67,8 @@ def alike(pieces: list[Piece]) -> list[list[Piece]]:
     for piece in pieces:
         names = {(signature(column.name, piece), column.unit) for column in piece.columns}
         for known, group in groups:
-            shared = len(names & known)
-            nested = shared == min(len(names), len(known)) and shared >= max(
-                2, 0.6 * max(len(names), len(known))
-            )
+            fewer, more = sorted((names, known), key=len)
+            nested = fewer <= more and len(fewer) >= max(2, 0.6 * len(more))
             timed = (time_column(piece.columns) is None) == (time_column(group[0].columns) is None)
             if (names == known or (nested and timed)) and bool(piece.readings) == bool(group[0].readings):
                 group.append(piece)
@@ -94,14 +84,7 @@ def signature(name: str, piece: Piece) -> str:
 
 
 def wells_of(piece: Piece) -> set[str]:
-    column = next(
-        (
-            each
-            for each in piece.columns
-            if re.fullmatch(r"(?i)wells?(?:[ _]?(?:id|name|position))?", each.name)
-        ),
-        None,
-    )
+    column = next((each for each in piece.columns if _WELLS.fullmatch(each.name)), None)
     return {well_name(cell) for cell in set(column.cells)} if column else set()
 
 
@@ -126,14 +109,12 @@ def _is_notes(group: list[Piece]) -> bool:
         return True
     if 3 * is_value(first.kinds).sum() > len(first.kinds):
         return False
-    headless = first.name.startswith("column ")
-    return headless or (
-        not any(is_value(column.kinds).any() and not is_text(column.kinds).any() for column in rest)
-        and len(rest) < 2
-    )
+    results = any(is_value(column.kinds).any() and not is_text(column.kinds).any() for column in rest)
+    return first.name.startswith("column ") or (len(rest) < 2 and not results)
 
 
 def _is_minor(group: list[Piece], largest: list[Piece]) -> bool:
+    """Whether pieces are too wordy or too small beside the largest table to be the data."""
     if _is_notes(group):
         return True
     worded = not any(is_value(column.kinds).any() for column in group[0].columns)
@@ -147,14 +128,20 @@ def _is_minor(group: list[Piece], largest: list[Piece]) -> bool:
     return (worded and share < 0.3) or (beside and (share < 0.1 or (rows < 2 and share < 0.7)))
 
 
+def _is_worked_out(piece: Piece, data: Piece) -> bool:
+    """A plate reader adds results of its own, such as Max V, under the time courses of its wells."""
+    courses = bool(wells_of(data)) and time_column(data.columns) is not None
+    return courses and piece.sheet == data.sheet and time_column(piece.columns) is None
+
+
 def _is_key(group: list[Piece], data: list[Piece]) -> bool:
     """Whether pieces say in words what the wells of the data hold."""
     ours, theirs = wells_of(group[0]), wells_of(data[0])
     if (
         not ours
-        or 2 * len(ours & theirs) < min(len(ours), len(theirs))
         or not theirs
         or len(ours) != group[0].rows
+        or 2 * len(ours & theirs) < min(len(ours), len(theirs))
     ):
         return False
     labelled = any(is_text(column.kinds).any() for piece in group for column in piece.columns[1:])

@@ -1,6 +1,7 @@
 """Reading clock times, durations and dates."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -78,59 +79,54 @@ def dates(cells: Distinct, context: Context) -> Array:
         return stamps
     zones = len({match["zone"] for match in found.values()}) > 1
     for at, match in found.items():
-        if match["a"]:
-            a, b, c = int(match["a"]), int(match["b"]), int(match["c"])
-            year, month, day = (a, b, c) if at not in loose else (c, b, a) if day_first else (c, a, b)
-        else:
-            year, day = int(match["year"] or match["year2"]), int(match["day"] or match["day2"])
-            month = _MONTHS[(match["month"] or match["month2"])[:3].lower()]
-        year += 0 if year > 99 else 2000 if year < 70 else 1900
-        seconds = _seconds(match.groupdict())
-        if int(match["h"] or 0) > 24 or int(match["m"] or 0) > 59:
-            continue
-        if zones and (zone := match["zone"]):
-            seconds -= int(zone[:3]) * 3600 + int(zone[0] + zone[-2:]) * 60
-        try:
-            stamps[at] = np.datetime64(f"{year:04}-{month:02}-{day:02}") + np.timedelta64(
-                round(seconds * 1e6), "us"
-            )
-        except ValueError:
-            continue
+        stamps[at] = _stamp(match, day_first, zones)
     if (bad := cells.filled & np.isnat(stamps)).any():
         context.fault(cells, bad, "which is not a date like the others. Correct it.")
     # A spreadsheet in another locale swaps day and month where it can, and leaves the rest as text.
-    turned = [at for at, match in found.items() if at not in loose and match["a"]]
-    if (
-        loose
-        and turned
-        and all(int(found[at]["c"]) <= 12 for at in turned)
-        and (np.diff(stamps[list(found)]) < np.timedelta64(0)).any()
-    ):
-        problem = (
-            "among dates typed as text, and may have its day and month swapped. Write "
-            "all the dates in one way."
+    native = [at for at, match in found.items() if at not in loose and match["a"]]
+    backwards = (np.diff(stamps[list(found)]) < np.timedelta64(0)).any()
+    if loose and native and backwards and all(int(found[at]["c"]) <= 12 for at in native):
+        context.fault(
+            cells,
+            np.isin(np.arange(len(stamps)), native),
+            "among dates typed as text, and may have its day and month swapped. "
+            "Write all the dates in one way.",
         )
-        context.fault(cells, np.isin(np.arange(len(stamps)), turned), problem)
     return stamps
 
 
+def _stamp(match: re.Match[str], day_first: bool, zones: bool) -> np.datetime64:
+    """NaT for a date that does not exist. Times are put into one zone only where `zones` differ."""
+    if match["a"]:
+        a, b, c = int(match["a"]), int(match["b"]), int(match["c"])
+        year, month, day = (a, b, c) if len(match["a"]) == 4 else (c, b, a) if day_first else (c, a, b)
+    else:
+        year, day = int(match["year"] or match["year2"]), int(match["day"] or match["day2"])
+        month = _MONTHS[(match["month"] or match["month2"])[:3].lower()]
+    year += 0 if year > 99 else 2000 if year < 70 else 1900
+    seconds = _seconds(match.groupdict())
+    if zones and (zone := match["zone"]):
+        seconds -= int(zone[:3]) * 3600 + int(zone[0] + zone[-2:]) * 60
+    if int(match["h"] or 0) <= 24 and int(match["m"] or 0) <= 59:
+        with suppress(ValueError):
+            return np.datetime64(f"{year:04}-{month:02}-{day:02}") + np.timedelta64(
+                round(seconds * 1e6), "us"
+            )
+    return np.datetime64("NaT", "us")
+
+
 def _day_first(cells: Distinct, loose: dict[int, re.Match[str]], context: Context) -> bool | None:
-    pairs = [(int(match["a"]), int(match["b"])) for match in loose.values()]
-    days, months = sum(a > 12 for a, _ in pairs), sum(b > 12 for _, b in pairs)
+    pairs = {at: (int(match["a"]), int(match["b"])) for at, match in loose.items()}
+    days, months = sum(a > 12 for a, _ in pairs.values()), sum(b > 12 for _, b in pairs.values())
+    unlike = [at for at, (a, b) in pairs.items() if a != b]
+    # Where dates are written with points, the day comes first.
+    dotted = all(match["mark"] == "." for match in loose.values())
     if context.options.dates != "auto":
         day_first = context.options.dates == "day-first"
-    elif (
-        days
-        or months
-        or all(a == b for a, b in pairs)
-        or all(match["mark"] == "." for match in loose.values())
-    ):
+    elif days or months or dotted or not unlike:
         day_first = days >= months
     else:
-        doubtful = np.isin(
-            np.arange(len(cells.cells)),
-            [at for at, match in loose.items() if int(match["a"]) != int(match["b"])],
-        )
+        doubtful = np.isin(np.arange(len(cells.cells)), unlike)
         context.fault(
             cells,
             doubtful,

@@ -10,6 +10,9 @@ from inoculum.common.arrays import Array, Flags, Integers
 from inoculum.tables.reading.cells import EMPTY, GAP, shown
 from inoculum.tables.reading.grid import Column
 from inoculum.tables.reading.options import Options, several
+from inoculum.tables.units import header_unit
+
+_MOST_NOTES = 30
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,7 @@ class Context:
     notes: list[str] = field(default_factory=list)
     units: dict[str, str] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)
+    sources: list[str] = field(default_factory=list)
 
     def fault(self, cells: Distinct, bad: Flags, problem: str) -> None:
         """Record why a column cannot be used, naming the first of its `bad` cells."""
@@ -60,3 +64,22 @@ class Context:
         self.faults.setdefault(
             cells.name, f"In column '{cells.name}', {where[0]} holds '{text}', {problem}{more}"
         )
+
+    def marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The table with what was found out in its `attrs`."""
+        notes = list(dict.fromkeys([*self.faults.values(), *self.notes]))
+        if len(notes) > _MOST_NOTES + 1:
+            notes = [*notes[:_MOST_NOTES], f"There are {len(notes) - _MOST_NOTES} more notes like these."]
+        kinds = {name: dtype.kind for name, dtype in zip(table.columns, table.dtypes, strict=True)}
+        numeric = [name for name, kind in kinds.items() if kind in "if"]
+        table.attrs = table.attrs | {
+            "notes": notes,
+            "units": {name: unit for name in numeric if (unit := self.units.get(name) or header_unit(name))},
+            "sources": list(dict.fromkeys(self.sources)),
+            "faults": dict(self.faults),
+            # Text that has been read is not read again.
+            "labels": [name for name, kind in kinds.items() if kind == "O"],
+        }
+        if self.options.detection_limit is not None:
+            table.attrs["detection_limit"] = self.options.detection_limit
+        return table

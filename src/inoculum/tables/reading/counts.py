@@ -22,16 +22,10 @@ def with_cfu(table: pd.DataFrame, context: Context) -> pd.DataFrame:
     """The table with CFU per mL, where it has colonies, a dilution and a plated volume but no CFU yet."""
     options = context.options
     asked = any(each is not None for each in (options.colonies, options.diluted, options.plated))
+    names = [name for name in table.columns if not name.endswith(SUFFIX)]
 
     def named(pattern: str) -> str | None:
-        return next(
-            (
-                name
-                for name in table.columns
-                if re.search(pattern, words.spaced(name)) and not name.endswith(SUFFIX)
-            ),
-            None,
-        )
+        return next((name for name in names if re.search(pattern, words.spaced(name))), None)
 
     diluted = options.diluted or next(filter(words.is_dilution, table.columns), None)
     if not asked and (diluted is None or named(r"\b(cfu|ufc|kbe)\b.*\b(ml|g)\b|\blog")):
@@ -111,20 +105,20 @@ def _millilitres(table: pd.DataFrame, plated: str) -> Floats:
     return volumes / 1000 if micro else volumes
 
 
-def with_detection_limit(table: pd.DataFrame, context: Context) -> pd.DataFrame:
+def with_limits(table: pd.DataFrame, readings: tuple[str, ...], context: Context) -> pd.DataFrame:
     """Give a stated limit to zero counts, and to flagged values that have none."""
     options = context.options
     for name in [name for name in table.columns if table[name].dtype.kind in "if"]:
         flags = table.get(name + SUFFIX, pd.Series(None, table.index, "str"))
+        counted = name == "N" or name in readings or (words.is_count(name) and "colon" not in name.casefold())
         for side, limit in (("below", options.detection_limit), ("above", options.counting_limit)):
-            zero = side == "below" and words.is_count(name) and "colon" not in name.casefold()
-            rows = ((flags == side) & table[name].isna()) | ((table[name] == 0) & zero)
+            rows = (flags == side) & table[name].isna()
+            if side == "below" and counted:
+                rows |= table[name] == 0
             if limit is not None and rows.any():
+                flags = flags.mask(rows, side)
                 table = table.assign(
-                    **{
-                        name: table[name].astype(float).mask(rows, limit),
-                        name + SUFFIX: (flags := flags.mask(rows, side)),
-                    }
+                    **{name: table[name].astype(float).mask(rows, limit), name + SUFFIX: flags}
                 )
                 context.notes.append(f"{rows.sum()} value(s) of '{name}' now lie {side} {limit:g}.")
     return table

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from inoculum.common.arrays import Flags
+from inoculum.tables.censoring import SUFFIX
 from inoculum.tables.reading import words
 from inoculum.tables.reading.cells import CLOCK, DATE, EMPTY, GAP, holds_values, rough_number
 from inoculum.tables.reading.grid import Column
-from inoculum.tables.reading.series import timed
+from inoculum.tables.reading.titles import timed
 from inoculum.tables.units import names_time
 
 _DITTO = ('"', "''", "〃", "”", "ditto")
@@ -17,9 +18,8 @@ def time_column(columns: list[Column]) -> int | None:
     """The first column that holds times, by its header or by its cells."""
     for at, column in enumerate(columns):
         kinds = column.kinds[:50]
-        if (names_time(column.name) and holds_values(kinds) and not timed(column.name)) or (
-            (kinds == CLOCK) | (kinds == DATE)
-        ).any():
+        named = names_time(column.name) and holds_values(kinds) and not timed(column.name)
+        if named or CLOCK in kinds or DATE in kinds:
             return at
     return None
 
@@ -59,29 +59,23 @@ def _dittos(column: Column) -> Flags:
 def _written_once(columns: list[Column], at: int, time: int | None, leading: bool, breaks: Flags) -> bool:
     column = columns[at]
     written = column.kinds != EMPTY
-    if (
-        3 * written.sum() > 2 * len(written)
-        or words.is_remark(column.name)
-        or column.name.endswith("_censored")
-    ):
-        return False
-    if (
-        (column.kinds == GAP).any()
-        or column.cells[0] == "+"
-        or not any((each.kinds != EMPTY).mean() > 0.6 for each in columns)
-    ):
-        return False
-    if at > 0 and not leading and column.name.startswith("column "):
+    sparse = 3 * written.sum() <= 2 * len(written)
+    # Whoever writes NA for a missing value, or + for a positive one, means the empty cells to be empty.
+    deliberate = (column.kinds == GAP).any() or column.cells[0] == "+"
+    stray = at > 0 and not leading and column.name.startswith("column ")
+    aside = stray or words.is_remark(column.name) or column.name.endswith(SUFFIX)
+    if not sparse or deliberate or aside or not any((each.kinds != EMPTY).mean() > 0.6 for each in columns):
         return False
     labels = not holds_values(column.kinds)
     named = words.is_identifier(column.name) or words.is_condition(column.name)
     spaced_out = not (written[1:] & written[:-1]).any()
+    # It is written again wherever a column to its left changes.
     nested = not (breaks & ~written).any()
     if time is None or time == at:
-        ahead = leading and at < len(columns) - 1
-        return bool(spaced_out and nested and ahead and (written.sum() > 1 or labels or named)) or bool(
-            ahead and at == 0 and labels and named and 2 * written.sum() <= len(written)
-        )
+        if not leading or at == len(columns) - 1:
+            return False
+        grouped = spaced_out and nested and (written.sum() > 1 or labels or named)
+        return bool(grouped or (at == 0 and labels and named and 2 * written.sum() <= len(written)))
     starts = _run_starts(columns[time])
     if (written & ~starts).any():
         return bool(at < time and leading and spaced_out and (labels or named))

@@ -9,9 +9,37 @@ from inoculum.common.arrays import Integers
 from inoculum.tables.censoring import SUFFIX
 from inoculum.tables.reading.cells import classify
 from inoculum.tables.reading.context import Context, distinct
-from inoculum.tables.reading.grid import Column, place
+from inoculum.tables.reading.grid import Column, free_name, place, unpack
 from inoculum.tables.reading.labels import labels
+from inoculum.tables.reading.options import Options
 from inoculum.tables.reading.typed import read_columns
+
+
+def tidy_frame(data: pd.DataFrame) -> pd.DataFrame:
+    """A user's DataFrame with text for headers, a named index as columns, and its cells read."""
+    known = data.attrs
+    indexed = all(data.index.names) and not data.columns.isin(data.index.names).any()
+    frame = data.reset_index() if indexed else data
+    names = [
+        " ".join(map(str, name if isinstance(name, tuple) else [name])).strip() for name in frame.columns
+    ]
+    if len(set(names)) < len(names):
+        for at, name in enumerate(names):
+            names[at] = free_name(name, names[:at])
+    frame = frame.set_axis(names, axis="columns")
+    # pandas copies `attrs` at every step.
+    frame.attrs = {}
+    context = Context(
+        Options(detection_limit=known.get("detection_limit")),
+        lambda packed: f"data row {unpack(packed)[1] + 1}",
+        list(known.get("notes", ())),
+        dict(known.get("units", {})),
+        dict(known.get("faults", {})),
+        list(known.get("sources", ())),
+    )
+    table = read_frame(frame, np.arange(len(frame)), context, set(known.get("labels", ())))
+    table.attrs = known
+    return context.marked(table)
 
 
 def read_frame(
@@ -29,8 +57,8 @@ def read_frame(
             changed[name] = values.dt.tz_convert(None)
         else:
             codes, cells = pd.factorize(values)
-            column = Column(name, *classify(np.append(np.asarray(cells, object), "")), np.empty(0, np.int64))
-            column = Column(name, column.cells[codes], column.kinds[codes], place(0, rows, at))
+            cleaned, kinds = classify(np.append(np.asarray(cells, object), ""))
+            column = Column(name, cleaned[codes], kinds[codes], place(0, rows, at))
             if isinstance(dtype, pd.CategoricalDtype):
                 # The user has said that these are categories, even if they look like numbers.
                 each = distinct(column, context.options)

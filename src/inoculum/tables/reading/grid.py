@@ -1,13 +1,13 @@
 """A sheet's cells, and columns of them that remember where each came from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from inoculum.common.arrays import Array, Integers
 from inoculum.common.errors import InputError
-from inoculum.tables.reading.cells import classify
+from inoculum.tables.reading.cells import EMPTY, classify
 
 NOWHERE = -1
 
@@ -24,6 +24,15 @@ def place(sheet: int, rows: Integers | int, columns: Integers | int) -> Integers
 
 def unpack(packed: int) -> tuple[int, int, int]:
     return packed >> 40, packed >> 16 & 0xFFFFFF, packed & 0xFFFF
+
+
+def address(sheets: Mapping[int, str], packed: int) -> str:
+    """A cell's place in words. `sheets` names a workbook's sheets by their numbers."""
+    if packed == NOWHERE:
+        return "a heading"
+    sheet, row, column = unpack(packed)
+    where = f"of sheet '{sheets[sheet]}'" if sheet in sheets else f"(row {row + 1})"
+    return f"cell {letters(column)}{row + 1} {where}"
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,10 @@ class Column:
 def made_column(name: str, cells: Sequence[object] | Array, unit: str | None = None) -> Column:
     """A column of labels that no one cell of the file holds."""
     return Column(name, *classify(np.array(cells, object)), np.full(len(cells), NOWHERE), unit)
+
+
+def gaps(rows: int) -> Column:
+    return Column("", np.full(rows, "", object), np.full(rows, EMPTY, np.uint8), np.full(rows, NOWHERE))
 
 
 def joined(columns: Sequence[Column]) -> Column:

@@ -1,27 +1,32 @@
 """From a block's header rows to the names and units of its columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from inoculum.common.arrays import Array, Flags, Integers
 from inoculum.common.errors import InputError
 from inoculum.tables.columns import plain
+from inoculum.tables.reading import words
 from inoculum.tables.reading.blocks import Block
 from inoculum.tables.reading.cells import (
     AMOUNT,
     EMPTY,
     GAP,
     POINT,
+    POINT_OR_GROUP,
     TEXT,
     holds_values,
     is_value,
     rough_number,
     shown,
 )
-from inoculum.tables.reading.grid import letters, place
+from inoculum.tables.reading.grid import letters, place, unpack
 from inoculum.tables.reading.rows import is_unit_row
-from inoculum.tables.units import unit_in_cell
+from inoculum.tables.units import names_time, unit_in_cell
+
+# Whole headers of a column of times, though most are units too.
+_TIME_HEADERS = ("time", "day", "days", "hour", "hours", "week", "weeks", "minutes")
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Header:
     places: Integers
     units: list[str | None]
     main: int
+    # Labels in the main row that stand where a well's or a replicate's should.
+    slips: tuple[str, ...] = ()
 
     def name(self, column: int) -> str:
         """The main row's word for a column, or the nearest above or below it."""
@@ -43,6 +50,16 @@ class Header:
         """For each of `columns`, the column whose label holds for it: a group's name is written once."""
         written = self.kinds[row, columns] != EMPTY
         return columns[np.maximum.accumulate(np.where(written, np.arange(len(columns)), 0))]
+
+    def with_slips(self, columns: list[int]) -> "Header":
+        """The header with these columns marked as misnamed. Those with no name get their letters."""
+        labels, kinds = self.labels.copy(), self.kinds.copy()
+        slips = tuple(
+            shown(labels[self.main, at]) or f"column {letters(unpack(int(self.places[self.main, at]))[2])}"
+            for at in columns
+        )
+        labels[self.main, columns], kinds[self.main, columns] = slips, TEXT
+        return replace(self, labels=labels, kinds=kinds, slips=slips)
 
     def select(self, columns: Flags | Integers) -> "Header":
         units = list(np.array(self.units, object)[columns])
@@ -59,10 +76,7 @@ def read_header(block: Block, body_kinds: Array) -> tuple[Header, list[str]]:
     units: list[str | None] = [None] * len(block.columns)
     notes = []
     for row in range(len(labels) - 1, 0, -1):
-        lone = not (kinds[:row] != EMPTY).all(1).any() and (kinds[row] != EMPTY).all()
-        if is_unit_row(labels[row][numeric]) and not (kinds[row] > AMOUNT).any():
-            if lone and not all(unit_in_cell(shown(cell)) for cell in labels[row]):
-                continue
+        if _gives_units(labels[: row + 1], kinds[: row + 1], numeric):
             units = [
                 (unit_in_cell(text) or text) if wanted and (text := shown(cell)).strip("-–()[] ") else None
                 for cell, wanted in zip(labels[row], numeric, strict=True)
@@ -77,47 +91,57 @@ def read_header(block: Block, body_kinds: Array) -> tuple[Header, list[str]]:
     return Header(labels, kinds, places, units, main), notes
 
 
+def _gives_units(labels: Array, kinds: Array, numeric: Flags) -> bool:
+    """Whether the last of these header rows is units. `day, count` and `time, pH` only look like them."""
+    if not is_unit_row(labels[-1][numeric]) or (kinds[-1] > AMOUNT).any():
+        return False
+    texts, above = ([shown(cell) for cell in row] for row in (labels[-1], labels[-2]))
+    full = (kinds != EMPTY).all(1)
+    if full[-1] and not full[:-1].any():
+        # No other row could name every column.
+        return all(map(unit_in_cell, texts))
+    if not full[-1] or any(names_time(text) or words.is_duration(text) for text in above):
+        return True
+    times = [text for text in texts if plain(text) in _TIME_HEADERS]
+    names = [text for text in texts if words.is_measure(text) or words.is_condition(text)]
+    only_units = any(unit_in_cell(text) for text in texts if text not in times + names)
+    return only_units or not (times or any(words.is_condition(text) for text in names if text != "pH"))
+
+
 def realigned(block: Block, rows: Integers, header: Header) -> tuple[Header, list[str]]:
-    """Deal with lines of a text file that have more fields than its header."""
+    """Deal with lines of a text file that have more fields than its header, or fewer."""
     grid = block.grid
     if grid.fields is None or not block.head or not len(rows):
         return header, []
-    named = int(grid.fields[block.head].max())
+    fields, named = grid.fields[rows], int(grid.fields[block.head].max())
     extra = block.columns >= named
     cells, kinds = (each[np.ix_(rows, block.columns)] for each in (grid.cells, grid.kinds))
     hollow = np.flatnonzero((kinds == EMPTY).all(0))
-    if hollow.tolist() == [len(extra) - 2] and not header.name(-1) and (kinds[:, -1] > TEXT).all():
+    if hollow.tolist() == [len(extra) - 2] and not header.name(-1) and holds_values(kinds[:, -1]):
         # A separator at the end of the header hides that it is one field short.
         extra[-1] = True
     spilt = (kinds[:, extra] != EMPTY).any(1)
     if not spilt.any():
-        short = rows[grid.fields[rows] < named]
-        few = 0 < len(short) <= len(rows) // 4 and header.kinds[header.main, -1] != EMPTY
-        return header, [
-            f"Row {short[0] + 1} has fewer fields than the header. Its last cells are gaps."
-        ] if few else []
-    order = np.arange(len(extra))
-    if spilt.all() and len(hollow) == extra.sum():
+        short = rows[fields < named]
+        if 0 < len(short) <= len(rows) // 4 and header.kinds[header.main, -1] != EMPTY:
+            return header, [f"Row {short[0] + 1} has fewer fields than the header. Its last cells are gaps."]
+        return header, []
+    order, everywhere = np.arange(len(extra)), (fields > block.columns[-1]).all()
+    if everywhere and len(hollow) == extra.sum():
         order[np.setdiff1d(order, hollow)], order[hollow] = np.flatnonzero(~extra), np.flatnonzero(extra)
-        return header.select(order), [
-            "The rows have an empty field that the header lacks, and it was left out."
-        ]
+        note = "The rows have an empty field that the header lacks, and it was left out."
+        return header.select(order), [note]
     # R writes no name over its row names. Decimal points show that the extra field is no split decimal comma.
-    row_names = (not holds_values(kinds[:, 0]) or counts_rows(cells[:, 0])) and len(set(cells[:, 0])) == len(
-        cells
-    )
-    if spilt.all() and extra.sum() == 1 and row_names and (kinds == POINT).any():
+    first = cells[:, 0]
+    row_names = len(set(first)) == len(first) and (not holds_values(kinds[:, 0]) or counts_rows(first))
+    if everywhere and extra.sum() == 1 and row_names and np.isin(kinds, (POINT, POINT_OR_GROUP)).any():
         return header.select(np.roll(order, 1)), ["The header has no name for the first column."]
-    shifted = spilt & (
-        is_value(kinds[:, extra]).any(1)
-        | (kinds[:, ~extra] == TEXT)[:, holds_values(kinds[:, ~extra])].any(1)
-    )
-    if shifted.any():
+    misplaced = (kinds[:, ~extra] == TEXT)[:, holds_values(kinds[:, ~extra])].any(1)
+    if (shifted := spilt & (is_value(kinds[:, extra]).any(1) | misplaced)).any():
         row = rows[shifted][0]
         raise InputError(
-            f"Row {row + 1} has {grid.fields[row]} fields and the header has {named}, so its "
-            "values cannot be "
-            "matched to their columns. A decimal comma, or a comma in a text, may have split a cell: "
+            f"Row {row + 1} has {grid.fields[row]} fields and the header has {named}, so its values cannot "
+            "be matched to their columns. A decimal comma, or a comma in a text, may have split a cell: "
             "put that cell in quotation marks, or name the extra columns."
         )
     return header, []

@@ -14,14 +14,8 @@ from inoculum.tables.units import names_time, time_unit
 def joined_by_time(table: pd.DataFrame, other: pd.DataFrame, context: Context) -> pd.DataFrame:
     """A denser table is interpolated at our times. A sparser one adds its rows, since samples are not."""
     ours, theirs, our_times, their_times = _times(table, other)
-    run = next(
-        (
-            name
-            for name in table.columns
-            if plain(name) in ("run", "experiment", "batch", "reactor") and match_name(other.columns, name)
-        ),
-        None,
-    )
+    runs = [name for name in table.columns if plain(name) in ("run", "experiment", "batch", "reactor")]
+    run = next((name for name in runs if match_name(other.columns, name)), None)
     their_run = match_name(other.columns, run) if run else None
     our_runs, their_runs = (
         np.array([plain(each) for each in labels(frame, name)]) if name else np.zeros(len(frame))
@@ -38,13 +32,11 @@ def joined_by_time(table: pd.DataFrame, other: pd.DataFrame, context: Context) -
             parts.append(pd.concat([part.reset_index(drop=True), _at(extra, others, times)], axis="columns"))
             continue
         new = np.setdiff1d(others, times)
-        inserted = _at(part, times, new).assign(
-            **{
-                ours: other[theirs][yours].iloc[[int(np.argmax(others == time)) for time in new]].to_numpy()
-                if table[ours].dtype.kind == "M"
-                else new
-            }
-        )
+        inserted = _at(part, times, new)
+        if table[ours].dtype.kind == "M":
+            inserted[ours] = other[theirs][yours].groupby(others).first()[new].to_numpy()
+        else:
+            inserted[ours] = new
         if run:
             inserted[run] = part[run].iloc[0]
         both = pd.concat([part, inserted], ignore_index=True).set_axis(np.concatenate([times, new]))
@@ -98,16 +90,14 @@ def _at(table: pd.DataFrame, times: Floats, wanted: Floats) -> pd.DataFrame:
     order = np.argsort(times, kind="stable")
     result = {}
     for name in table.columns:
-        rows = order[
-            np.isfinite(times[order])
-            & (table[name].notna().to_numpy()[order] | (table[name].dtype.kind == "O"))
-        ]
+        # A gap among labels ends the label before it, and a gap among numbers is bridged.
+        usable = np.isfinite(times) & (table[name].notna().to_numpy() | (table[name].dtype.kind == "O"))
+        rows = order[usable[order]]
         column = table[name].iloc[rows].reset_index(drop=True)
         if len(rows) and column.dtype.kind in "if":
             result[name] = pd.Series(np.interp(wanted, times[rows], column, np.nan, np.nan))
         else:
             before = np.searchsorted(times[rows], wanted, "right") - 1
-            result[name] = column.reindex(
-                np.where(wanted <= times[rows].max(initial=-np.inf), before, -1)
-            ).reset_index(drop=True)
+            before[wanted > times[rows].max(initial=-np.inf)] = -1
+            result[name] = column.reindex(np.where(np.isnan(wanted), -1, before)).reset_index(drop=True)
     return pd.DataFrame(result, index=range(len(wanted)))

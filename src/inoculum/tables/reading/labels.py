@@ -1,6 +1,5 @@
 """Reading a column of labels, so that one category has one spelling."""
 
-import re
 import unicodedata
 
 import numpy as np
@@ -12,8 +11,6 @@ from inoculum.tables.reading.context import Context, Distinct
 from inoculum.tables.reading.words import is_medium
 
 _SIGNS = {"−": "-", "–": "-", "—": "-", "＋": "+"}
-# How identification keys write a test's result.
-RESULT = re.compile(r"[(\[]?[-+−–±/]{1,3}[)\]]?[a-z]?|[(\[]?[vdw][)\]]?[-+]?|\d\d? ?[-–] ?\d{1,3} ?%?", re.I)
 
 
 def labels(cells: Distinct, context: Context, exact: bool = False) -> Array:
@@ -34,20 +31,15 @@ def labels(cells: Distinct, context: Context, exact: bool = False) -> Array:
     merges = []
     for same in spellings.values():
         if len(same) > 1 and len(set(texts[same])) > 1:
-            usual = texts[
-                max(
-                    same,
-                    key=lambda at: (
-                        cells.counts[at],
-                        texts[at].isascii(),
-                        not texts[at].endswith("."),
-                        texts[at].istitle(),
-                    ),
-                )
-            ]
+            usual = max((cells.counts[at], *_neatness(texts[at]), -at, texts[at]) for at in same)[-1]
             merges.append(f"{listed(sorted(set(texts[same]) - {usual}))} as '{usual}'")
             texts[same] = usual
     if merges:
         more = f", and {len(merges) - 10} more" * (len(merges) > 10)
         context.notes.append(f"Merged labels in '{cells.name}': {'; '.join(merges[:10])}{more}.")
     return texts
+
+
+def _neatness(text: str) -> tuple[bool, bool, bool]:
+    """Which of two spellings that are equally common to keep."""
+    return text.isascii(), not text.endswith("."), text.istitle()

@@ -30,3 +30,10 @@ def check_shape(rows: int, columns: int, name: str) -> None:
                 f"{name} spans {count:,} {what}, and the limit is {most:,}. "
                 "Split it, or delete what lies beyond the table."
             )
+
+
+def check_lines(text: str, name: str) -> None:
+    """Counting the lines of a large file takes a while, and its start shows whether there can be too many."""
+    expected = text.count("\n", 0, 50_000) * len(text) / 50_000
+    if expected > 0.75 * MOST_ROWS:
+        check_shape(text.count("\n"), 1, name)

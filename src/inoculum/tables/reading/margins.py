@@ -40,19 +40,18 @@ def data_rows(cells: Array, kinds: Array, numbers: Integers) -> tuple[Flags, Arr
     numeric = holds_values(kinds)
     apart = np.diff(numbers, prepend=numbers[0] - 1) > 1
     notes = []
+    # Lines that are drawn with dashes.
     for row in np.flatnonzero(((kinds == GAP) | (kinds == TEXT)).all(1) & (cells[:, 0] != "-")):
         keep[row] = not all(re.fullmatch(r":?[-=_]{3,}:?", cell) for cell in cells[row])
-    # A row of units in which no column has one.
-    keep[0] &= not (
-        kinds.shape[1] > 1
-        and 2 * numeric.sum() > ((kinds == GAP) | (cells == "+")).all(0).sum()
-        and (kinds[0] <= GAP).all()
-    )
+    # A row of units in which no column has one. Among tests, the dashes would be results.
+    tests = ((kinds == GAP) | (cells == "+")).all(0)
+    if kinds.shape[1] > 1 and (kinds[0] <= GAP).all() and 2 * numeric.sum() > tests.sum():
+        keep[0] = False
     summaries = _summaries(cells, kinds, numeric, apart)
     keep[list(summaries)] = False
     if summaries:
         notes.append(f"Left out the summary rows: {listed(dict.fromkeys(summaries.values()))}.")
-    remarks = _remarks(cells, kinds, numeric, apart) & keep
+    remarks = (_remarks(cells, kinds, numeric, apart) | _split_notes(cells, kinds, numeric, apart)) & keep
     texts = {int(row): " ".join(filter(None, map(shown, cells[row]))) for row in np.flatnonzero(remarks)}
     keep &= ~remarks
     sections = None
@@ -63,10 +62,8 @@ def data_rows(cells: Array, kinds: Array, numbers: Integers) -> tuple[Flags, Arr
         sections = np.array([texts.pop(row) for row in titles], object)[starts]
     if texts:
         quoted = listed((text[:60] for text in texts.values()), 3)
-        notes.append(
-            "Left out the notes in "
-            f"rows {', '.join(str(numbers[row] + 1) for row in list(texts)[:8])}: {quoted}."
-        )
+        where = ", ".join(str(numbers[row] + 1) for row in list(texts)[:8])
+        notes.append(f"Left out the notes in {'rows' if len(texts) > 1 else 'row'} {where}: {quoted}.")
     return keep, sections, notes
 
 
@@ -103,6 +100,19 @@ def _remarks(cells: Array, kinds: Array, numeric: Flags, apart: Flags) -> Flags:
     return remarks
 
 
+def _split_notes(cells: Array, kinds: Array, numeric: Flags, apart: Flags) -> Flags:
+    """Notes under the table that take a few cells, as `Note:, plate dried` or a sentence with commas does."""
+    notes = np.zeros(len(cells), bool)
+    if not numeric.any():
+        return notes
+    end = int(np.flatnonzero(is_value(kinds).any(1))[-1]) + 1
+    for row in end + np.flatnonzero((is_text(kinds[end:]) & numeric).any(1)):
+        texts = cells[row][kinds[row] != EMPTY]
+        detached = apart[end : row + 1].any() and len(texts) < len(numeric)
+        notes[row] = 1 < len(texts) <= 3 and (detached or bool(_NOTE.match(", ".join(texts))))
+    return notes
+
+
 def _all_titles(alone: Flags, apart: Flags) -> bool:
     """Whether lone rows lead groups of full rows, rather than being scattered among them."""
     rows = np.flatnonzero(alone)
@@ -110,6 +120,7 @@ def _all_titles(alone: Flags, apart: Flags) -> bool:
 
 
 def _summaries(cells: Array, kinds: Array, numeric: Flags, apart: Flags) -> dict[int, str]:
+    """The rows of means and totals, with their labels. A word alone is not enough, since it may be a name."""
     found: dict[int, str] = {}
     if not numeric.any() or len(cells) < 3:
         return found
@@ -132,10 +143,12 @@ def _summaries(cells: Array, kinds: Array, numeric: Flags, apart: Flags) -> dict
         sure = bool(_SURELY_SUMMARY.fullmatch(spaced(label)))
         once = row >= last - 6 and (cells[:, column] == label).sum() == 1
         sparser = (filled[start:row].all(0) & ~filled[row]).any()
+        in_place_of_number = numeric[column] and not is_value(kinds[row, :column]).any()
+        set_off = apart[row] or (sparser and (sure or row == last))
+        closing = sure and row >= last - 3 and text[row].sum() == 1 and column == 0
         if (
-            (numeric[column] and not is_value(kinds[row, :column]).any())
-            or (once and (apart[row] or (sparser and (sure or row == last))))
-            or (once and sure and row >= last - 3 and text[row].sum() == 1 and column == 0)
+            in_place_of_number
+            or (once and (set_off or closing))
             or (row - start < 10_000 and (sure or once) and _sums_up(cells[start:row], cells[row], numeric))
         ):
             found[row] = label

@@ -71,18 +71,17 @@ class Numerals:
         # Fixed decimals would have given 900.000, and free ones 12 in place of 12.000.
         padded = large and any(text.endswith("0") for text in doubtful)
         counted = words.is_count(self.cells.name)
+        # The rest of the table has the other decimal mark.
         foreign = table[other] > 4 * table[mark]
         if mark == ".":
-            return (False if large or counted else None) if foreign else None if padded and counted else True
+            if not foreign:
+                return None if padded and counted else True
+            return False if large or counted else None
         if table[mark] > 4 * table[other] and not own[other]:
             return True
-        return (
-            False
-            if padded
-            or (foreign and (large or any(len(text.lstrip("-")) > 5 for text in doubtful)))
-            or (counted and large)
-            else None
-        )
+        tens_of_thousands = any(len(text.lstrip("-")) > 5 for text in doubtful)
+        grouping = padded or (counted and large) or (foreign and (large or tens_of_thousands))
+        return False if grouping else None
 
     def values(self, table: Counter[str], context: Context) -> Floats:
         forms, name = self.forms, self.cells.name

@@ -9,6 +9,8 @@ from inoculum.tables.reading.context import Context
 from inoculum.tables.reading.words import is_measure, is_medium, well_name
 from inoculum.tables.units import names_time
 
+_NAMING = ("well", "sample", "replicate", "condition")
+
 
 def _names(table: pd.DataFrame, column: str) -> pd.Index:
     codes, distinct = pd.factorize(labels(table, column))
@@ -17,37 +19,9 @@ def _names(table: pd.DataFrame, column: str) -> pd.Index:
 
 def with_layout(table: pd.DataFrame, key: pd.DataFrame, context: Context) -> pd.DataFrame:
     """The table with the key's columns, for the wells that the key lists."""
-    keyed = {name: _names(key, name) for name in key.columns[:20]}
-    ours = [name for name in table.columns if table[name].dtype.kind in "Oi" and not names_time(name)]
-    preferred = [
-        name
-        for name in ours
-        if plain(name) in ("well", "sample", "replicate", "condition") or match_name(keyed, name)
-    ]
-    found = {name: set(_names(table, name).unique()) for name in preferred or ours[:5]}
-    pairs = [
-        (len(found[mine] & set(theirs) - {""}), plain(name).startswith("well"), mine, name)
-        for mine in found
-        for name, theirs in keyed.items()
-    ]
-    shared, _, mine, theirs = max(
-        pairs, key=lambda pair: (pair[0] > 0 and pair[1], pair[0]), default=(0, False, "", "")
-    )
-    if not shared:
-        raise InputError(
-            f"No column of the layout ({listed(key.columns)}) names the wells or samples of the data. "
-            "Give it a column 'well' that spells them as the data do."
-        )
-    on = [(mine, theirs)]
-    if keyed[theirs][keyed[theirs] != ""].has_duplicates:
-        on += [
-            (own, name)
-            for name in keyed
-            for own in table.columns
-            if name != theirs
-            and (plain(own) == plain(name) or (plain(name) == "plate" and own in ("sheet", "block")))
-        ][:1]
-    key = key[keyed[theirs] != ""].drop_duplicates()
+    on = _matched_columns(table, key)
+    mine, theirs = on[0]
+    key = key[_names(key, theirs) != ""].drop_duplicates()
     index = pd.MultiIndex.from_arrays([_names(key, name) for _, name in on])
     if index.has_duplicates:
         raise InputError(
@@ -73,6 +47,35 @@ def with_layout(table: pd.DataFrame, key: pd.DataFrame, context: Context) -> pd.
     return pd.concat([table.iloc[:, :at], added, table.iloc[:, at:]], axis="columns")
 
 
+def _matched_columns(table: pd.DataFrame, key: pd.DataFrame) -> list[tuple[str, str]]:
+    """The data's column and the key's that name the wells, and those that name the plate if wells recur."""
+    keyed = {name: _names(key, name) for name in key.columns[:20]}
+    ours = [name for name in table.columns if table[name].dtype.kind in "Oi" and not names_time(name)]
+    likely = [name for name in ours if plain(name) in _NAMING or match_name(keyed, name)]
+    found = {name: set(_names(table, name).unique()) - {""} for name in likely or ours[:5]}
+    shared = {
+        (mine, theirs): len(found[mine] & set(keyed[theirs].unique())) for mine in found for theirs in keyed
+    }
+    if not any(shared.values()):
+        raise InputError(
+            f"No column of the layout ({listed(key.columns)}) names the wells or samples of the data. "
+            "Give it a column 'well' that spells them as the data do."
+        )
+    mine, theirs = max(
+        filter(shared.get, shared), key=lambda pair: (plain(pair[1]).startswith("well"), shared[pair])
+    )
+    if not keyed[theirs][keyed[theirs] != ""].has_duplicates:
+        return [(mine, theirs)]
+    plates = [
+        (own, name)
+        for name in keyed
+        for own in table.columns
+        if name != theirs
+        and (plain(own) == plain(name) or (plain(name) == "plate" and own in ("sheet", "block")))
+    ]
+    return [(mine, theirs), *plates[:1]]
+
+
 def without_blanks(
     table: pd.DataFrame, blanks: list[str], readings: tuple[str, ...], context: Context
 ) -> pd.DataFrame:
@@ -82,21 +85,19 @@ def without_blanks(
     )
     if not readings:
         raise InputError("--blank found no column of readings. Name that column od, absorbance or value.")
-    naming = {
-        name: _names(table, name)
+    naming = [
+        _names(table, name)
         for name in table.columns
         if table[name].dtype.kind == "O" or plain(name) == "well"
-    }
+    ]
     blank = np.zeros(len(table), bool)
     for wanted in blanks:
-        rows = np.any(
-            [names == well_name(wanted) for names in naming.values()] or [np.zeros(len(table), bool)], 0
-        )
-        if not rows.any():
+        rows = [names == well_name(wanted) for names in naming]
+        if not np.any(rows):
             raise InputError(
                 f"No well or label is '{wanted}'. Give --blank a well, or a label from --layout."
             )
-        blank |= rows
+        blank |= np.any(rows, 0)
     time = [name for name in table.columns if names_time(name)][:1]
     plates = [name for name in table.columns if plain(name) in ("sheet", "block", "plate")]
     media = [

@@ -1,19 +1,21 @@
 """Putting like sheets and blocks together as one table."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from inoculum.common.arrays import Integers
 from inoculum.common.errors import listed
 from inoculum.tables.columns import plain
 from inoculum.tables.reading import words
 from inoculum.tables.reading.cells import holds_values, shown
 from inoculum.tables.reading.choosing import signature, wells_of
 from inoculum.tables.reading.filling import time_column
-from inoculum.tables.reading.grid import Column, Piece, free_name, joined, made_column
-from inoculum.tables.reading.headings import VALUE
+from inoculum.tables.reading.grid import Column, Piece, free_name, gaps, joined, made_column
+from inoculum.tables.reading.headings import VALUE, label_keys
 from inoculum.tables.reading.limits import check_shape
 from inoculum.tables.reading.titles import title_columns
 
@@ -87,12 +89,11 @@ def _beside(pieces: list[Piece], titles: list[str]) -> Piece:
     every = keys[0]
     for key in keys[1:]:
         every = every.union(key, sort=False)
-    gap = made_column("", [""])
     columns: dict[str, Column] = {}
     for piece, title, key in zip(pieces, titles, keys, strict=True):
         rows = key.get_indexer(every)
         for column in piece.columns:
-            column = joined([column, gap]).take(rows)
+            column = joined([column, gaps(1)]).take(rows)
             name = title if column.name == VALUE else column.name
             if (known := columns.get(name)) is not None:
                 unset = known.cells == ""
@@ -107,40 +108,17 @@ def _beside(pieces: list[Piece], titles: list[str]) -> Piece:
 def _stack(pieces: list[Piece], titles: list[str], kind: str, notes: list[str]) -> Piece:
     sizes = [piece.rows for piece in pieces]
     check_shape(sum(sizes), 1, "Stacked, the table")
-    by_name = [{signature(column.name, piece): column for column in piece.columns} for piece in pieces]
-    first = {key: column for columns in reversed(by_name) for key, column in columns.items()}
-    gap = made_column("", [""])
-    columns = [
-        replace(
-            joined(
-                [
-                    each.get(key) or gap.take(np.zeros(size, int))
-                    for each, size in zip(by_name, sizes, strict=True)
-                ]
-            ),
-            name=first[key].name,
-        )
-        for key in dict.fromkeys(key for each in by_name for key in each)
-    ]
-    stacked = replace(pieces[0], columns=columns, title="")
-    labelled = any(not holds_values(column.kinds) or words.is_identifier(column.name) for column in columns)
-    time = time_column(columns)
-    goes_on = (
-        time is not None
-        and len(set(columns[time].cells)) == sum(sizes)
-        and len({p.span[0] for p in pieces}) == 1
-    )
-    if (
-        not any(titles[1:])
-        and not stacked.readings
-        and (labelled or goes_on)
-        and len({p.span[0] for p in pieces}) == 1
-    ):
-        notes.append(f"Joined {len(pieces)} parts of the table that repeat its header.")
-        return stacked
-    distinct: list[str] = []
+    pieces = _with_one_reading(pieces)
+    columns = _under_each_other(pieces)
+    stacked, time = replace(pieces[0], columns=columns, title=""), time_column(columns)
+    if not any(titles[1:]) and not stacked.readings and len({piece.span[0] for piece in pieces}) == 1:
+        labelled = any(not holds_values(each.kinds) or words.is_identifier(each.name) for each in columns)
+        if labelled or (time is not None and len(set(columns[time].cells)) == sum(sizes)):
+            notes.append(f"Joined {len(pieces)} parts of the table that repeat its header.")
+            return stacked
+    names: list[str] = []
     for number, title in enumerate(titles, 1):
-        distinct.append(f"{title} ({number})" if title in distinct else title or str(number))
+        names.append(f"{title} ({number})" if title in names else title or str(number))
     which = np.repeat(np.arange(len(pieces)), sizes)
     taken = [column.name for column in columns]
     conditions = [
@@ -148,20 +126,49 @@ def _stack(pieces: list[Piece], titles: list[str], kind: str, notes: list[str]) 
         for column in title_columns(titles)
         if plain(column.name) not in map(plain, taken) and (column.name != "time" or time is None)
     ]
-    added = [made_column(free_name(kind, taken), distinct), *conditions]
-    course = (
-        (stacked.column("run") or stacked.column("well")) if stacked.readings and time is not None else None
-    )
-    if course is not None:
-        codes, pairs = pd.factorize(which * len(which) + (coded := pd.factorize(course.cells))[0])
-        names = [f"{distinct[pair // len(which)]} / {shown(coded[1][pair % len(which)])}" for pair in pairs]
-        columns = [column for column in columns if column.name != "run"]
+    added = [column.take(which) for column in (made_column(free_name(kind, taken), names), *conditions)]
+    course = stacked.column("run") or stacked.column("well")
+    if course is not None and stacked.readings and time is not None:
         # Where the numbers say all that the titles do, the titles would only be the same input again.
-        if conditions and len(set(zip(*(each.cells for each in conditions), strict=True))) == len(pieces):
-            added = conditions
-    columns = [*(column.take(which) for column in added), *columns]
-    if course is not None:
-        columns.insert(0, made_column("run", names).take(codes))
+        redundant = conditions and len(set(label_keys(conditions, len(pieces)))) == len(pieces)
+        added = [_runs_within(names, which, course), *(added[1:] if redundant else added)]
+        columns = [column for column in columns if column.name != "run"]
     found = f" Their names give {listed(column.name for column in conditions)}." if conditions else ""
-    notes.append(f"Stacked {len(pieces)} {kind}s with the same columns: {listed(distinct, 4)}.{found}")
-    return replace(stacked, columns=columns)
+    notes.append(f"Stacked {len(pieces)} {kind}s with the same columns: {listed(names, 4)}.{found}")
+    return replace(stacked, columns=added + columns)
+
+
+def _with_one_reading(pieces: list[Piece]) -> list[Piece]:
+    """Readings that only some pieces name, in a row over their header, are the same as the unnamed ones."""
+    names = Counter(piece.readings for piece in pieces)
+    if len(names) != 2 or (VALUE,) not in names or any(len(each) != 1 for each in names):
+        return pieces
+    (usual,), _ = names.most_common(1)[0]
+    return [
+        replace(
+            piece,
+            columns=[
+                replace(each, name=usual) if each.name in piece.readings else each for each in piece.columns
+            ],
+            readings=(usual,),
+        )
+        for piece in pieces
+    ]
+
+
+def _under_each_other(pieces: list[Piece]) -> list[Column]:
+    """Every column that any piece has, under its first spelling, with gaps where a piece lacks it."""
+    by_name = [{signature(column.name, piece): column for column in piece.columns} for piece in pieces]
+    columns = []
+    for key in dict.fromkeys(key for each in by_name for key in each):
+        parts = [each.get(key) or gaps(piece.rows) for each, piece in zip(by_name, pieces, strict=True)]
+        columns.append(replace(joined(parts), name=next(each[key].name for each in by_name if key in each)))
+    return columns
+
+
+def _runs_within(names: list[str], which: Integers, course: Column) -> Column:
+    """Runs named by their piece and by their own name in it, as `pH 7 / 2`."""
+    codes, own = pd.factorize(course.cells)
+    rows, pairs = pd.factorize(which * len(own) + codes)
+    runs = [f"{names[pair // len(own)]} / {shown(own[pair % len(own)])}" for pair in pairs]
+    return made_column("run", runs).take(rows)

@@ -12,10 +12,12 @@ from inoculum.tables.reading.cells import classify, is_value, split_number
 from inoculum.tables.reading.grid import Grid
 from inoculum.tables.reading.limits import check_shape
 
-_START = 2**18
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=(.)"?[^\w\n]*(?=\n)', re.I)
 _UNSPLIT = re.compile(r"\t|\d[,;|]|[,;|]-?\d|\d +-?\d| -?\d+\.\d+$")
+_OTHER_FORMAT = re.compile(r'%PDF|\{\\rtf|<[?!]|<(?:html|table)|[{\[]\s*[{"]', re.I)
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 _QUOTED = re.compile(r'"[^"\n]*"')
 
 
@@ -27,33 +29,32 @@ def decode(content: bytes, encoding: str | None, name: str) -> tuple[str, str, l
             text = content.decode(encoding)
         except (LookupError, UnicodeError) as error:
             raise InputError(f"{name} cannot be read as {encoding} ({error}). Check --encoding.") from error
-    else:
-        # Plain ASCII says nothing about the encoding, and a large file is mostly that.
-        plain = np.frombuffer(content, np.uint8)[_START:].max(initial=0) < 128
-        telling = content[:_START] if plain else content
-        match = from_bytes(telling, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"], threshold=1).best()
-        if match is None:
-            raise InputError(
-                f"{name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
-                "Save it as xlsx or CSV, or name its encoding with --encoding."
-            )
-        encoding = match.encoding
-        text = content.decode(encoding, "replace")
-        if match.encoding == "cp1252":
+    elif matches := from_bytes(content, cp_isolation=_ENCODINGS, threshold=1):
+        # In a short table, `best` can like `Â±` better than `±`.
+        match = min(matches, key=lambda each: each.encoding != "utf_8")
+        text, encoding = str(match), match.encoding
+        if encoding == "cp1252":
             notes.append("Read the text as Windows-1252. If letters look wrong, give --encoding.")
+    else:
+        raise InputError(
+            f"{name} is neither a workbook nor text in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as xlsx or CSV, or name its encoding with --encoding."
+        )
     start = text[:2000].lstrip("\ufeff \r\n")
-    if (
-        re.match(r"%PDF|\{\\rtf|<[?!]|<(?:html|table)|[{\[]\s*[{\"]", start, re.I)
-        or len(re.findall(r"[\x01-\x08\x0e-\x19]", start)) > 2 + len(start) // 100
-    ):
+    if _OTHER_FORMAT.match(start) or len(_CONTROL.findall(start)) > 2 + len(start) // 100:
         raise InputError(f"{name} is not a table of text or a workbook. Save it as xlsx or CSV.")
     if "\r" in text:
         text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
-    return (text.replace("\0", "") if "\0" in text else text).removeprefix("\ufeff"), encoding, notes
+    if "\0" in text:
+        text = text.replace("\0", "")
+    return text.removeprefix("\ufeff"), encoding, notes
 
 
 def separator_of(text: str) -> str:
-    """What separates the fields: one of `_SEPARATORS`, a space, or nothing where there is one column."""
+    """What separates the fields: one of `_SEPARATORS`, a space, or nothing where there is one column.
+
+    Dialect sniffers go by how regular the rows are, which a wordy preamble over decimal commas defeats.
+    """
     if declared := _DECLARED.match(text):
         return declared[1]
     lines = [line for line in text[:400_000].split("\n", 200)[:200] if line.strip()]
@@ -67,23 +68,18 @@ def separator_of(text: str) -> str:
 
 def _fitness(lines: list[str], separator: str) -> float:
     """The right separator gives numbers. A wrong one leaves the right one among their digits."""
-    score = 0.0
-    for line in lines:
-        cells = line.split(separator.strip(" ") or None, 8)[:8] if separator else [line]
-        if separator and len(cells) < 2:
-            continue
-        values = is_value(classify(np.array(cells, object))[1])
-        spoilt = sum(
-            bool(_UNSPLIT.search(cell.strip()))
-            for cell, value in zip(cells, values, strict=True)
-            if not value
-        )
-        # Names and sentences hold spaces too, so splitting at them earns nothing by itself.
-        score += values.sum() - 2 * spoilt + (separator != " ") * min(len(cells), 4) / 2
+    rows = [line.split(separator.strip(" ") or None, 8)[:8] if separator else [line] for line in lines]
+    rows = [row for row in rows if len(row) > 1 or not separator]
+    cells = np.array([cell for row in rows for cell in row], object)
+    values = is_value(classify(cells)[1])
+    spoilt = sum(bool(_UNSPLIT.search(cell.strip())) for cell in cells[~values])
+    # Names and sentences hold spaces too, so splitting at them earns nothing by itself.
+    fields = sum(min(len(row), 4) for row in rows) if separator != " " else 0
+    score = int(values.sum()) - 3 * spoilt + fields / 2
     return score * {"": 0.5, " ": 0.3}.get(separator, 1)
 
 
-def split_rows(text: str, separator: str) -> list[list[str]]:
+def _split_rows(text: str, separator: str) -> list[list[str]]:
     if separator == " ":
         text = re.sub(r"(?m) +$", "", text)
     rows: list[list[str]] = []
@@ -102,21 +98,24 @@ def _open_quote(row: int) -> InputError:
     )
 
 
+def _check_quotes(rows: list[list[str]], separator: str, usual: int, balanced: bool) -> None:
+    """Lines that a stray quotation mark has swallowed still hold their `usual` count of separators."""
+    # With two columns and every quotation closed, a line or two with a comma may be an honest remark.
+    least = 4 if usual == 1 and balanced else 0
+    for number, row in enumerate(rows):
+        for cell in row:
+            lines = cell.split("\n")[1:]
+            if 2 * sum(line.count(separator) >= usual for line in lines) > max(len(lines), least):
+                raise _open_quote(number)
+
+
 def text_grid(text: str, separator: str, name: str) -> Grid:
-    rows = split_rows(_DECLARED.sub("", text, count=1) if _DECLARED.match(text) else text, separator)
+    rows = _split_rows(_DECLARED.sub("", text, count=1) if _DECLARED.match(text) else text, separator)
     fields = np.array([len(row) for row in rows], np.int64)
     width = int(fields.max(initial=0))
     check_shape(len(rows), width, name)
-    if '"' in text and len(rows) < text.count("\n") + (not text.endswith("\n")):
-        # Lines that a stray quotation mark has swallowed still hold their separators.
-        usual = max(1, int(np.median(fields)) - 1)
-        for number, row in enumerate(rows):
-            for cell in row:
-                swallowed = cell.split("\n")[1:]
-                if separator.strip(" ") and sum(
-                    line.count(separator) >= usual for line in swallowed
-                ) * 2 > max(len(swallowed), usual == 1 and text.count('"') % 2 == 0 and 4):
-                    raise _open_quote(number)
+    if separator.strip(" ") and '"' in text and len(rows) < text.count("\n") + (not text.endswith("\n")):
+        _check_quotes(rows, separator, max(1, int(np.median(fields)) - 1), text.count('"') % 2 == 0)
     cells = np.full((len(rows), width), "", object)
     for number, row in enumerate(rows):
         cells[number, : len(row)] = row

@@ -1,7 +1,9 @@
-"""Conditions in the names of sheets, blocks and columns, such as `pH 5.5, 10 mM`."""
+"""What the names of sheets, blocks and columns state: `pH 5.5, 10 mM`, `WT rep 2`, `Day 3`."""
 
 import re
 from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
 
 from inoculum.tables.reading import words
 from inoculum.tables.reading.cells import CLOCK, DATE, simplified
@@ -12,6 +14,48 @@ _TERM = (
     r"(?:(?P<before>[^\W\d_]+) ?[=:_]? ?)?(?P<number>(?:(?<![^\s=:])-)?\d+"
     r"(?:[.{comma}]\d+)?) ?(?:(?P<unit>{unit})(?![^\W\d_])(?: (?P<after>[^\W\d_][^\W_]*)(?![\w.]| ?\d))?)?"
 )
+_NUMBERED = re.compile(
+    rf"(?P<stem>.*?)[ _.,-]*(?:(?<![^\W_])\(?(?P<word>{words.REPLICATE})(?:[ _.#-]*"
+    rf"(?P<n>\d{{1,3}})|[ _.-]+(?P<a>[A-H]))\)?"
+    r"|(?<!\d)(?<!\d[.,])(?P<bare>\d\d?))(?P<unit> ?[(\[][^()\[\]]+[)\]])?",
+    re.I,
+)
+_TIMED = re.compile(
+    r"(?:(?P<stem>.+?)[ _,-]+\(?)??(?:(?P<before>[^\W\d_]+) ?[=_]? ?)?(?P<n>\d+"
+    r"(?:[.,]\d+)?)[ _]?(?P<after>[^\W\d_]+)?\)?"
+)
+
+
+class Numbered(NamedTuple):
+    """`WT rep 2`: its stem, its number, and whether a word says that it is a replicate."""
+
+    stem: str
+    number: str
+    worded: bool
+
+
+@lru_cache(maxsize=4096)
+def numbered(name: str) -> Numbered | None:
+    found = _NUMBERED.fullmatch(name)
+    if found is None:
+        return None
+    number = found["n"] or found["a"] or found["bare"]
+    return Numbered(found["stem"] + (found["unit"] or ""), number, bool(found["word"]))
+
+
+def timed(name: str) -> tuple[str, str] | None:
+    """`Day 3`, `24 h` and `OD t=2h` give their stem, and their time as it would be typed in a cell."""
+    found = _TIMED.fullmatch(name)
+    if found is None:
+        return None
+    before, after, stem = found["before"] or "", found["after"] or "", found["stem"] or ""
+    # H12 is a well and S1 a sample.
+    unit = known_time_unit(after or ("" if before in ("H", "S", "s") else before))
+    if unit and after and before and before.casefold() not in ("t", "time"):
+        stem = f"{stem} {before}".strip()
+    if unit or (before.casefold() in ("t", "time") and not after):
+        return stem, f"{found['n']} {unit or ''}".strip()
+    return None
 
 
 def title_columns(titles: list[str]) -> list[Column]:
@@ -31,9 +75,9 @@ def title_columns(titles: list[str]) -> list[Column]:
     columns: list[Column] = []
     for terms in zip(*found, strict=True):
         name = _quantity(terms)
-        if name and len(
-            {term["number"] for term in terms} | {term["unit"] for term in terms if term["unit"]}
-        ) > 1 + any(term["unit"] for term in terms):
+        stated = {(term["number"], term["unit"]) for term in terms}
+        varies = len({number for number, _ in stated}) > 1 or len({unit for _, unit in stated if unit}) > 1
+        if name and varies:
             before = known_time_unit(terms[0]["before"] or "") or ""
             cells = [f"{term['number'].replace(',', '.')} {term['unit'] or before}".strip() for term in terms]
             columns.append(made_column(free_name(name, [column.name for column in columns]), cells))
@@ -53,7 +97,9 @@ def _quantity(terms: tuple[re.Match[str], ...]) -> str | None:
         return before
     if known_time_unit(unit) or (not unit and len(before) > 2 and names_time(before)):
         return "time" if 2 * units.total() >= len(terms) or not unit else None
-    if not unit or 2 * units.total() < len(terms) or unit == "nm" or len(afters) > 1:
+    # Zero needs no unit: `pH 7, 0` beside `pH 7, 10 mM`.
+    nonzero = sum(bool(term["number"].strip("0.,")) for term in terms)
+    if not unit or 2 * units.total() < nonzero or unit == "nm" or len(afters) > 1:
         return None
     if re.fullmatch(r"° ?[CF]?|deg ?C|C", unit):
         return "temperature"

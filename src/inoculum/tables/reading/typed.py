@@ -1,4 +1,4 @@
-"""Deciding what each column holds, and reading it as numbers, dates or labels."""
+"""Reading each column as numbers, dates or labels."""
 
 import re
 from collections import Counter
@@ -12,75 +12,56 @@ from inoculum.common.arrays import Array, Floats
 from inoculum.tables.censoring import SUFFIX
 from inoculum.tables.reading import words
 from inoculum.tables.reading.beyond import censor
-from inoculum.tables.reading.cells import (
-    AMOUNT,
-    BEYOND,
-    CLOCK,
-    DATE,
-    GAP,
-    MUDDLED,
-    NATIVE,
-    ORNATE,
-    PADDED,
-    POINT,
-    TEXT,
-    WHOLE,
-    is_text,
-    is_value,
-    rough_number,
-    shown,
-)
+from inoculum.tables.reading.cells import CLOCK, DATE, GAP, TEXT, is_text, is_value
 from inoculum.tables.reading.clocks import dates, durations, from_serial, past_midnight
+from inoculum.tables.reading.contents import content_of, holds_tests
 from inoculum.tables.reading.context import Context, Distinct, distinct
 from inoculum.tables.reading.grid import Column, made_column
-from inoculum.tables.reading.labels import RESULT, labels
+from inoculum.tables.reading.labels import labels
 from inoculum.tables.reading.numerals import Numerals
 from inoculum.tables.units import SECONDS, known_time_unit, names_time
 
+# By side: 0, 1 and -1.
 _SIDES = np.array([None, "above", "below"], object)
 
 
 def read_columns(columns: list[Column], context: Context) -> dict[str, Any]:
     """An array for each column, followed by its column of censoring flags where it needs one."""
     every = [_without_prefix(distinct(column, context.options), context) for column in columns]
-    keyed = _is_key(every)
-    roles = [_role(cells, keyed, context) for cells in every]
-    numerals = {
-        cells.name: Numerals(cells) for cells, role in zip(every, roles, strict=True) if role == "numbers"
-    }
+    tests = holds_tests(every)
+    contents = {cells.name: content_of(cells, tests, context) for cells in every}
+    numerals = {cells.name: Numerals(cells) for cells in every if contents[cells.name] == "numbers"}
     votes = sum((each.votes() for each in numerals.values()), Counter[str]())
     read: dict[str, Any] = {}
-    for cells, role in zip(every, roles, strict=True):
+    for cells in every:
         name = cells.name
-        if name in read and not cells.filled.any():
-            continue
-        if role == "labels":
-            texts = labels(cells, context, keyed and len(set(map(shown, cells.cells)) & {"d", "D"}) > 1)[
-                cells.codes
-            ]
+        if name in numerals:
+            read |= _numbers(numerals[name], votes, context)
+        elif contents[name] == "labels":
+            # In identification keys, d and D are different results.
+            texts = labels(cells, context, exact=tests and {"d", "D"} <= set(cells.cells))[cells.codes]
             if name in read:
+                # The file has flags of its own, and its numbers have given more.
                 texts = np.where(pd.isna(texts), np.asarray(read[name], object), texts)
             read[name] = pd.array(texts, "str")
-        elif role == "dates":
-            read[name] = dates(cells, context)[cells.codes]
-        elif role == "clock":
-            read[name] = durations(cells, context)[cells.codes]
         else:
-            read |= _numbers(numerals[name], votes, context)
-    clocks = [cells.name for cells, role in zip(every, roles, strict=True) if role == "clock"]
-    for name in clocks:
-        read[name] = _on_the_calendar(read, name, context)
+            read[name] = (dates if contents[name] == "dates" else durations)(cells, context)[cells.codes]
+    for name in contents:
+        if contents[name] == "clock":
+            read[name] = _on_the_calendar(read, name, context)
     return read
 
 
 def whole_if_possible(values: Floats) -> Array:
-    whole = (
+    # The first value settles most columns at no cost.
+    if (
         len(values)
         and values[0] % 1 == 0
         and (np.rint(values) == values).all()
         and np.abs(values).max() < 2**53
-    )
-    return values.astype(np.int64) if whole else values
+    ):
+        return values.astype(np.int64)
+    return values
 
 
 def _numbers(numerals: Numerals, votes: Counter[str], context: Context) -> dict[str, Any]:
@@ -105,96 +86,6 @@ def _numbers(numerals: Numerals, votes: Counter[str], context: Context) -> dict[
     if sides.any():
         read[name + SUFFIX] = pd.array(_SIDES[sides][cells.codes], "str")
     return read
-
-
-def _is_key(every: list[Distinct]) -> bool:
-    """Whether the table holds results of tests, among which `-`, `v`, ND and `11-89` are results too."""
-    signed = [cells for cells in every if len(cells.cells) < 110 and (cells.cells == "+").any()]
-    if len(every) < 3 or any(names_time(cells.name) for cells in every):
-        return False
-    if len(signed) > 1:
-        return True
-    numbers = np.array(
-        [rough_number(cell) for cells in every[1:30] for cell in cells.cells[cells.kinds >= WHOLE][:110]]
-    )
-    percentages = (
-        len(numbers) > 5
-        and 0 <= numbers.min() <= 5
-        and 95 <= numbers.max() <= 100
-        and (numbers % 1 == 0).all()
-    )
-    counted = any(words.is_count(cells.name) for cells in every)
-    return bool(percentages and not counted and len(every) > 3 and not is_value(every[0].kinds).any())
-
-
-def _role(cells: Distinct, keyed: bool, context: Context) -> str:
-    name = cells.name
-    rows = np.bincount(cells.kinds, cells.counts, NATIVE + 1)
-    text, numbers = rows[TEXT] + rows[MUDDLED], rows[AMOUNT:].sum()
-    if name.endswith(SUFFIX) or (name in ("run", "block", "sheet") and rows[AMOUNT]):
-        return "labels"
-    if rows[DATE] > 0 and rows[DATE] >= text + numbers + rows[CLOCK] and not words.is_identifier(name):
-        return "dates"
-    if rows[CLOCK] > 0 and rows[CLOCK] >= text and (rows[CLOCK] >= numbers - rows[AMOUNT]):
-        long = any(cell.count(":") > 1 for cell in cells.cells[cells.kinds == CLOCK][:20])
-        return "clock" if (long or names_time(name)) and not words.is_dilution(name) else "labels"
-    odd = cells.cells[is_text(cells.kinds) | (cells.kinds == GAP)]
-    if not numbers:
-        signs = any(RESULT.fullmatch(cell) for cell in odd[:20])
-        return (
-            "labels" if text or rows[CLOCK] or rows[DATE] or signs or (keyed and rows[BEYOND]) else "numbers"
-        )
-    others = text + rows[CLOCK] + rows[DATE]
-    if others > numbers + rows[BEYOND]:
-        return "labels"
-    if (
-        keyed
-        and (rows[BEYOND] or any(RESULT.fullmatch(cell) for cell in odd))
-        and not words.is_measure(name)
-        and not words.is_condition(name)
-    ):
-        return "labels"
-    named = words.is_identifier(name) or words.is_remark(name) or words.is_dilution(name)
-    # A treatment is often a dose, and one slip must not make categories of it.
-    slip = others == rows[MUDDLED] == 1 and re.search(r"(?i)treatment|condition", name)
-    if (named and not slip and (others or rows[BEYOND])) or _are_codes(cells, words.is_identifier(name)):
-        return "labels"
-    levels = cells.counts[cells.filled]
-    # `control` among doses recurs as they do, which a slip does not.
-    if (
-        text
-        and not rows[MUDDLED]
-        and len(levels) <= 12
-        and cells.counts[cells.kinds == TEXT].min() >= max(2, np.median(levels) / 2)
-        and np.median(levels) > 1
-        and not words.is_measure(name)
-        and not names_time(name)
-    ):
-        context.notes.append(f"'{name}' has both numbers and recurring words, and was read as categories.")
-        return "labels"
-    return "numbers"
-
-
-def _are_codes(cells: Distinct, named: bool) -> bool:
-    """Whether digits would lose something as numbers, as `0104140` and the runs `1.1` and `1.10` would."""
-    if (padded := cells.cells[cells.kinds == PADDED]).size and not (cells.kinds > WHOLE)[
-        cells.kinds != NATIVE
-    ].any():
-        lengths = {len(shown(cell)) for cell in cells.cells[cells.filled]}
-        even = len(lengths) == 1 and min(lengths) > 2
-        return named or (
-            not names_time(cells.name) and not words.is_measure(cells.name) and (even or len(padded[0]) > 4)
-        )
-    if not named:
-        return False
-    typed = cells.cells[cells.of(POINT, ORNATE)]
-    fractions = [value for cell in typed if (value := rough_number(cell)) % 1]
-    lettered = any(
-        re.fullmatch(r"\d+ ?[A-Za-z]\d*", cell) for cell in cells.cells[cells.of(POINT, AMOUNT)][:50]
-    )
-    return (lettered and not re.search(r"(?i)condition|treatment", cells.name)) or len(set(fractions)) < len(
-        fractions
-    )
 
 
 def _without_prefix(cells: Distinct, context: Context) -> Distinct:
@@ -223,9 +114,8 @@ def _on_the_calendar(read: dict[str, Any], name: str, context: Context) -> Array
     values: Floats = read[name]
     names, scale = list(read), SECONDS[context.units[name]]
     at = names.index(name)
-    daily = (values * scale < 86400)[np.isfinite(values)].all() and not re.search(
-        r"(?i)elapsed|age|duration", name
-    )
+    within_a_day = (values * scale < 86400)[np.isfinite(values)].all()
+    daily = within_a_day and not re.search(r"(?i)elapsed|age|duration", name)
     for other in names[max(at - 1, 0) : at + 2]:
         days = read[other]
         if daily and days.dtype.kind == "M" and (days == days.astype("datetime64[D]"))[~np.isnat(days)].all():

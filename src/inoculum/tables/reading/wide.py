@@ -8,42 +8,16 @@ from inoculum.common.arrays import Integers
 from inoculum.common.errors import InputError, listed
 from inoculum.tables.columns import plain
 from inoculum.tables.reading import words
-from inoculum.tables.reading.cells import (
-    EMPTY,
-    holds_values,
-    is_value,
-    rough_number,
-    shown,
-)
-from inoculum.tables.reading.grid import NOWHERE, Column, Piece, free_name, joined, made_column
+from inoculum.tables.reading.cells import EMPTY, holds_values, is_value, rough_number, shown
+from inoculum.tables.reading.filling import time_column
+from inoculum.tables.reading.grid import Column, Piece, free_name, gaps, joined
 from inoculum.tables.reading.headers import Header
-from inoculum.tables.reading.headings import VALUE, heading_labels
+from inoculum.tables.reading.headings import VALUE, heading_labels, label_keys
 from inoculum.tables.reading.limits import check_shape
+from inoculum.tables.reading.plate_shapes import plate_rows, plate_wells
 from inoculum.tables.reading.rows import names_a_row
-from inoculum.tables.reading.runs import run_names, with_plate_rows
+from inoculum.tables.reading.runs import run_names
 from inoculum.tables.units import names_time
-
-
-def from_plate(piece: Piece, header: Header) -> Piece:
-    """A table that is drawn as a plate, with a row for each well."""
-    rows, *others = piece.columns
-    numbers = {
-        at: shown(label) for at, label in enumerate(header.labels[-1, 1:]) if np.isfinite(rough_number(label))
-    }
-    wells = [
-        f"{str(row).upper()}{rough_number(number):.0f}" for number in numbers.values() for row in rows.cells
-    ]
-    values = replace(joined([others[at] for at in numbers]), name=VALUE)
-    order = np.arange(len(wells)).reshape(len(numbers), -1).T.ravel()
-    order = order[values.kinds[order] != EMPTY]
-    corner = shown(header.labels[-1, 0])
-    return replace(
-        piece,
-        columns=[made_column("well", wells).take(order), values.take(order)],
-        title=corner if len(corner) > 2 and plain(corner) not in ("row", "well", "rows") else piece.title,
-        readings=(VALUE,),
-        notes=[*piece.notes, "Read the plate-shaped table as a row for each well."],
-    )
 
 
 def gather(piece: Piece, header: Header, series: Integers, time: int | None) -> Piece:
@@ -77,17 +51,8 @@ def gather(piece: Piece, header: Header, series: Integers, time: int | None) -> 
     labels = [label.take(first) for label in labels]
     kept = np.flatnonzero(np.any([columns[at].kinds != EMPTY for at in series], 0) | (not used.any()))
     check_shape(len(kept) * len(first), 1, "In long form, the table")
-    across = any(names_time(label.name) for label in labels)
-    rows, which = (
-        each.ravel() for each in np.meshgrid(kept, np.arange(len(first)), indexing="ij" if across else "xy")
-    )
-    long = [*(label.take(which) for label in labels), *(column.take(rows) for column in fixed)]
-    if across:
-        long = long[len(labels) :] + long[: len(labels)]
-    long = with_plate_rows(long, labels, fixed, kept, rows, which)
-    if run := run_names(long, fixed, labels, rows, which, across):
-        long.insert(0, run)
-    long += [reading.take(which * piece.rows + rows) for reading in readings]
+    long, rows, which = _crossed([column.take(kept) for column in fixed], labels, len(kept))
+    long += [reading.take(which * piece.rows + kept[rows]) for reading in readings]
     for at, column in enumerate(long):
         long[at] = replace(column, name=free_name(column.name, [each.name for each in long[:at]]))
     names_read = tuple(column.name for column in long[-len(readings) :])
@@ -96,6 +61,24 @@ def gather(piece: Piece, header: Header, series: Integers, time: int | None) -> 
         f"told apart by {listed(label.name for label in labels)}."
     )
     return replace(piece, columns=long, readings=names_read, notes=notes)
+
+
+def _crossed(
+    fixed: list[Column], labels: list[Column], height: int
+) -> tuple[list[Column], Integers, Integers]:
+    """Each row with each set of labels, one time course after another, and which row and set that is."""
+    across = any(names_time(label.name) for label in labels)
+    mesh = np.meshgrid(np.arange(height), np.arange(len(labels[0].cells)), indexing="ij" if across else "xy")
+    rows, which = (each.ravel() for each in mesh)
+    time = time_column(fixed)
+    if time is not None and (on_plate := plate_rows(labels, fixed[time])) is not None:
+        order = np.argsort(on_plate[rows], kind="stable")
+        rows, which = rows[order], which[order]
+        return [plate_wells(on_plate[rows], which), *(column.take(rows) for column in fixed)], rows, which
+    by_row, by_column = [column.take(rows) for column in fixed], [label.take(which) for label in labels]
+    long = by_row + by_column if across else by_column + by_row
+    run = run_names(fixed, labels, rows, which, across)
+    return [run, *long] if run else long, rows, which
 
 
 def _unused_blank(column: Column) -> bool:
@@ -142,12 +125,11 @@ def _readings(
     columns: list[Column], measure: Column | None, labels: list[Column]
 ) -> tuple[list[Column], Integers]:
     """A long column for each thing measured, and a gathered column that stands for each set of labels."""
-    keys = list(zip(*(label.cells for label in labels), strict=True)) or [()] * len(columns)
+    keys = label_keys(labels, len(columns))
     first = {key: at for at, key in reversed(list(enumerate(keys)))}
     order = sorted(first, key=first.__getitem__)
     names = [shown(cell) for cell in measure.cells] if measure else [VALUE] * len(columns)
-    rows = len(columns[0].cells)
-    nothing = Column("", np.full(rows, "", object), np.zeros(rows, np.uint8), np.full(rows, NOWHERE))
+    nothing = gaps(len(columns[0].cells))
     readings = []
     for name in dict.fromkeys(names):
         ours = {key: column for key, column, each in zip(keys, columns, names, strict=True) if each == name}

@@ -55,7 +55,7 @@ is_log10 = _test(r"\b(?:log(?:10)?|lg)(?:n|cfu)?\b")
 is_ln = _test(r"\bln(?:n|cfu)?\b")
 is_date = _test(r"\b(?:date|datum|fecha|datetime|timestamp)\b")
 is_dilution = _test(r"^(?!.*\brate\b).*\b(?:dilution|dil|verdünnung|dilución)\b")
-is_replicate = _test(rf"^(?:{REPLICATE})$")
+is_control = _test(r"^(?:blank|control|ctrl)\b")
 # What a plate reader records beside the wells.
 is_context = _test(r"^t °|^#$|\b(?:temp|temperatur\w*|cycle|reading|kinetic read|o2|co2)\b")
 is_average = _test(r"\b(?:mean|average|avg|ave|median|mittelwert|mw|moyenne|promedio|média)\b")
@@ -69,6 +69,7 @@ is_detail = _test(
     r"\b(?:export\w*|operator|user|instrument|device|software|version|serial|protocol|project|author|title"
     r"|created|generated|printed|file|filename|report|method|source|analyst)\b"
 )
+is_duration = _test(r"\b(?:storage|incubation|lag|shelf|period|exposure|interval|d value|sampling)\b")
 
 
 def well_name(label: object) -> str:

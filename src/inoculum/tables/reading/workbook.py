@@ -1,10 +1,9 @@
 """Workbooks (xlsx, xls, ods): from bytes to a grid of cells for each sheet."""
 
 import io
-import re
 import zipfile
 import zlib
-from functools import reduce
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 from python_calamine import (
@@ -21,14 +20,12 @@ from inoculum.common.errors import InputError, listed, unknown
 from inoculum.tables.columns import match_name
 from inoculum.tables.reading.cells import classify
 from inoculum.tables.reading.grid import Grid
-from inoculum.tables.reading.limits import MOST_CELLS, MOST_COLUMNS, check_bytes, check_shape
+from inoculum.tables.reading.limits import check_shape
+from inoculum.tables.reading.xlsx import Formats, inspect, show_formats
 
 Merge = tuple[tuple[int, int], tuple[int, int]]
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
-_FILLED = re.compile(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
-_NOT_CALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
 
 def is_workbook(content: bytes) -> bool:
@@ -38,7 +35,9 @@ def is_workbook(content: bytes) -> bool:
 def workbook_grids(content: bytes, wanted: list[str], name: str) -> tuple[list[Grid], list[str]]:
     """The `wanted` sheets, or else all that are visible, and notes on the workbook."""
     try:
-        notes = _inspect(content, name) if content.startswith(_ZIP) else []
+        formats, notes = (
+            inspect(zipfile.ZipFile(io.BytesIO(content)), name) if content.startswith(_ZIP) else ({}, [])
+        )
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         names = [each.name for each in sheets]
@@ -46,10 +45,20 @@ def workbook_grids(content: bytes, wanted: list[str], name: str) -> tuple[list[G
         chosen = [_sheet_name(names, each) for each in wanted] or [n for n in names if n not in hidden]
         if hidden and not wanted:
             notes.append(f"Left out the hidden sheets: {listed(hidden)}.")
-        grids = [_grid(*_loaded(book, each), names.index(each)) for each in dict.fromkeys(chosen)]
+        grids = [
+            _grid(*_loaded(book, each), formats.get(each, {}), names.index(each))
+            for each in dict.fromkeys(chosen)
+        ]
     except PasswordError as error:
         raise InputError(f"{name} is protected by a password. Save a copy without one.") from error
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        ParseError,
+        EOFError,
+        NotImplementedError,
+    ) as error:
         raise InputError(
             f"{name} is damaged, or is not a workbook ({error}). Open it and save it again as xlsx or CSV."
         ) from error
@@ -64,41 +73,12 @@ def _sheet_name(names: list[str], wanted: str) -> str:
     raise unknown("sheet", wanted, names)
 
 
-def _inspect(content: bytes, name: str) -> list[str]:
-    """Refuse a workbook that is too large before it is loaded, since loading fills in every empty cell."""
-    uncalculated = False
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_bytes(sum(part.file_size for part in archive.infolist()), f"{name}, unpacked,")
-        for part in archive.infolist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename) or part.flag_bits & 1:
-                continue
-            sheet = archive.read(part)
-            uncalculated |= (
-                b"</f>" in sheet and bool(_NOT_CALCULATED.search(sheet)) and b't="str"' not in sheet
-            )
-            stated = _EXTENT.search(sheet, 0, 4000)
-            columns, rows = (_column_count(stated[1]), int(stated[2])) if stated else (MOST_COLUMNS + 1, 0)
-            if columns > MOST_COLUMNS or columns * rows > MOST_CELLS:
-                # The stated extent includes cells that are only formatted.
-                columns = rows = 0
-                for cell in _FILLED.finditer(sheet):
-                    columns, rows = max(columns, _column_count(cell[1])), max(rows, int(cell[2]))
-                    check_shape(rows, columns, f"A sheet of {name}")
-    advice = (
-        "Some formulas were saved without their results, and are gaps. Open the workbook and save it again."
-    )
-    return [advice] if uncalculated else []
-
-
-def _column_count(letters: bytes) -> int:
-    return reduce(lambda count, letter: count * 26 + letter - 64, letters, 0)
-
-
-def _grid(sheet: CalamineSheet, merged: list[Merge], number: int) -> Grid:
+def _grid(sheet: CalamineSheet, merged: list[Merge], formats: Formats, number: int) -> Grid:
     last_row, last_column = sheet.end or (-1, -1)
     check_shape(last_row + 1, last_column + 1, f"Sheet '{sheet.name}'")
     rows = sheet.to_python(skip_empty_area=False)
     cells = np.array(rows, object).reshape(len(rows), len(rows[0]) if rows else 0)
+    show_formats(cells, formats)
     # True equals 1, and would be taken for it among the distinct cells.
     for row, column in np.argwhere((cells == 1) | (cells == 0)):
         if type(cells[row, column]) is bool:

@@ -46,7 +46,7 @@ class Samples:
         weight: Floats | None = None,
         scatter: Floats | float = 0.0,
     ) -> tuple[Self, Integers]:
-        """The samples, and which of them each row became. Rows that are means bring `weight` and `scatter`."""
+        """The samples, and which of them each row became. Means bring their `weight` and `scatter`."""
         first, number = distinct_rows(np.column_stack([raw, group, side, np.where(side != 0, y, 0.0)]))
         count = np.bincount(number, weight).astype(np.float64)
         mean = np.bincount(number, y if weight is None else y * weight) / count

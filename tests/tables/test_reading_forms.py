@@ -169,6 +169,9 @@ FORMS = {
         "strain,day,y // a,0,1 // b,1,8",
     ),
     "note in two cells": ("day,y // 0,1 // 1,8 // Note:,plate dried", "day,y // 0,1 // 1,8"),
+    "key without a corner": (",urease,indole // A,+,- // B,-,+", "column A,urease,indole // A,+,- // B,-,+"),
+    "one test without a corner": (",urease // A,+ // B,-", "column A,urease // A,+ // B,-"),
+    "results in many spellings": ("id,urease // a,1 // b,0 // c,1 // d,pos // e,ND // f,0", None),
     "damaged well": (
         "Time,A1,A2,A 3x,A4 // 0,1,2,3,4",
         "well,Time,value // A1,0,1 // A2,0,2 // A 3x,0,3 // A4,0,4",

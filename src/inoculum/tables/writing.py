@@ -33,7 +33,7 @@ def headers(table: pd.DataFrame) -> list[str]:
     renamed = {
         name: f"{name} ({unit})"
         for name, unit in units.items()
-        if not header_unit(name) and not header_time_unit(name)
+        if not header_unit(name) and not header_time_unit(name) and not name.endswith(f" {unit}")
     }
     renamed |= {name + SUFFIX: full + SUFFIX for name, full in renamed.items()}
     return [renamed.get(name, name) for name in map(str, table.columns)]

@@ -5,7 +5,7 @@ import numpy as np
 from inoculum.common.arrays import Flags
 from inoculum.tables.reading.cells import holds_values, shown
 from inoculum.tables.reading.header_rows import head_from, with_group_rows
-from inoculum.tables.reading.rows import Rows, names_a_row
+from inoculum.tables.reading.rows import AHEAD, Rows, names_a_row
 from inoculum.tables.units import names_time
 
 
@@ -54,6 +54,9 @@ def _starts_table(rows: Rows, row: int, head: list[int], first: int) -> bool:
         if _numbers_a_plate(rows, row) or (_is_setting(rows, row) and not _is_setting(rows, row - 1)):
             return True
     elif head and _numbers_a_plate(rows, head[-1]):
+        return False
+    elif row == first and rows.is_complete(head) and not rows.value[row : row + AHEAD].any():
+        # A table of words, whose header may lack its corner.
         return False
     earlier = slice(max(first, row - 30), row)
     numeric = holds_values(rows.kinds[earlier])

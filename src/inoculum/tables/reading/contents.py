@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from inoculum.tables.censoring import SUFFIX
+from inoculum.tables.reactions import result_of
 from inoculum.tables.reading import words
 from inoculum.tables.reading.cells import (
     AMOUNT,
@@ -77,7 +78,7 @@ def content_of(cells: Distinct, tests: bool, context: Context) -> Content:
     # A treatment is often a dose, and one slip must not make categories of it.
     slip = others == rows[MUDDLED] == 1 and _may_be_dose(name)
     mixed = named and not slip and (others or rows[BEYOND])
-    if others > numbers + rows[BEYOND] or tested or mixed or _are_codes(cells):
+    if others > numbers + rows[BEYOND] or tested or mixed or _are_codes(cells) or _are_results(cells):
         return "labels"
     if rows[TEXT] and not rows[MUDDLED] and _words_recur(cells):
         context.notes.append(f"'{name}' has both numbers and recurring words, and was read as categories.")
@@ -87,6 +88,15 @@ def content_of(cells: Distinct, tests: bool, context: Context) -> Content:
 
 def _may_be_dose(name: str) -> bool:
     return bool(re.search(r"(?i)treatment|condition", name))
+
+
+def _are_results(cells: Distinct) -> bool:
+    """Whether 0 and 1 stand among a test's results, as in `1, 0, pos, w, ND`."""
+    if len(cells.cells) > 20 or words.is_measure(cells.name) or names_time(cells.name):
+        return False
+    worded = cells.cells[cells.of(TEXT, MUDDLED, BEYOND)]
+    binary = {shown(cell) for cell in cells.cells[cells.kinds > BEYOND]} <= {"0", "1"}
+    return binary and len(worded) > 0 and all(result_of(cell) is not None for cell in worded)
 
 
 def _words_recur(cells: Distinct) -> bool:

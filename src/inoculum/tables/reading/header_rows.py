@@ -96,7 +96,9 @@ def _numbers_go_on(rows: Rows, head: list[int], numeric: Flags, lead: int) -> bo
 def _is_data(rows: Rows, row: int) -> bool:
     """Whether a table's first row is no header at all."""
     numeric = rows.numeric_below(row) if row + 1 < len(rows.cells) else rows.value[row]
-    if not numeric.any() or (numeric & is_text(rows.kinds[row])).any():
+    if not numeric.any():
+        return set(rows.cells[row][rows.filled[row]][1:]) <= {"+", "-", "±"}
+    if (numeric & is_text(rows.kinds[row])).any():
         return False
     lead = rows.lead(slice(row, row + 1 + AHEAD))
     if rows.value[row, lead] and numeric[lead]:

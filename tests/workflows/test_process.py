@@ -151,6 +151,13 @@ def test_a_held_out_run_has_no_part_in_its_own_prediction(batches):
     assert np.array_equal(first, second)
 
 
+def test_a_state_that_is_always_zero_stays_so(batches):
+    model = inoculum.fit(batches.assign(Z=0.0), **XS | {"states": ["Z", "X", "S"]}, hold_out="B6")
+    assert model.summary["roles"]["biomass"] == ["X"]
+    assert model.validation["X"]["r2"] > 0.95
+    assert not model.predict(batches.assign(Z=0.0))["Z_high"].any()
+
+
 def test_order_replicates_and_threads_change_nothing(batches):
     doubled = pd.concat([batches.assign(S=batches["S"] * factor) for factor in (0.9, 1.1)]).sort_values(
         ["run", "time"], ascending=[True, False]

@@ -46,6 +46,8 @@ def test_later_samples_count_only_in_a_restart(saved):
     restarted = inoculum.simulate(saved, sampled, restart=True).table[PREDICTED].to_numpy()
     assert np.array_equal(restarted[:5], free[:5])
     assert restarted[6:] == pytest.approx(behind[5:-1], rel=0.05, abs=0.6)
+    passed = inoculum.simulate(saved, sampled, restart=True, until={"lactose": 43}).summary["reached"][0]
+    assert passed["late"] == pytest.approx(5 / (44 - behind[4, 1]))
 
 
 def test_gaps_order_and_sampling_of_a_plan_change_nothing(saved):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from inoculum.common.errors import listed
 from inoculum.models.process.family import FAMILIES, Dynamics
 from inoculum.models.process.record import Process
 from inoculum.report.page import Block, Bullets, Page, Section, Table, Text, Verdict, number, percent
@@ -61,11 +62,13 @@ def _verdict(model: Process, standings: dict[str, Standing]) -> Verdict:
             "It does not clearly beat the mean course of the training runs, which may be too "
             "few or too alike."
         )
+    pairs = zip(model.setup.names, model.states, strict=True)
+    if weak := [name for name, each in pairs if each.metrics.r2 is not None and each.metrics.r2 < 0.1]:
+        sentences.append(f"It has no skill for {listed(weak)}.")
+    sound = model.beats_mean and not {state.name for state, _ in shown} & set(weak)
     if any(each.interval.approximate for each in model.states):
         sentences.append("With under nine held-out runs, the 90% intervals are approximate.")
-    return Verdict(
-        headline, sentences + _against_balance(standings), figures, "good" if model.beats_mean else "caution"
-    )
+    return Verdict(headline, sentences + _against_balance(standings), figures, "good" if sound else "caution")
 
 
 def _errors(model: Process) -> Table:
@@ -167,15 +170,14 @@ def _rates(result: ProcessResult) -> list[Block]:
     if (rates := specific_rates(result.model, result.study.data)) is None:
         return []
     note = "From the final model's course through each run, per unit of time, with growth in ln units. "
-    note += (
-        "Yields are per unit of substrate used."
-        if rates.corrected
-        else "These are net rates. To allow for the feed, give --volume and --feed-concentration."
-    )
+    if not rates.corrected:
+        note += "These are net rates. To allow for the feed, give --volume and --feed-concentration."
+    elif rates.by_run.shape[1] > 2:
+        note += "Yields are per unit of substrate used."
     return [
         Text(note, "quiet"),
         *rate_charts(result.model, list(rates.by_run["Run"]), rates.times, rates.specific),
-        Table.of(rates.by_run, most=30),
+        Table.of(rates.by_run, most=12),
     ]
 
 

@@ -13,7 +13,10 @@ from inoculum.report.held_out import time_title
 from inoculum.report.page import Block, Chart, Text
 
 _MOST_PANELS = 120
-_MOST_LINES = 12
+
+
+def _species_together(model: Process) -> bool:
+    return model.vessel.is_community and len(model.states) > 8
 
 
 def _state_panel(
@@ -28,7 +31,8 @@ def _state_panel(
         charts.points(when, measured, "measured", side=plan.side[own, state], most=400),
         charts.line(times, value, "predicted"),
     ]
-    return charts.Panel(f"{model.setup.names[state]}: {plan.names[run]}", traces)
+    name = model.setup.names[state]
+    return charts.Panel(name if _species_together(model) else f"{name}: {plan.names[run]}", traces)
 
 
 def _species_panel(plan: Arranged, model: Process, run: int, times: Floats, curves: Floats) -> charts.Panel:
@@ -43,14 +47,14 @@ def _species_panel(plan: Arranged, model: Process, run: int, times: Floats, curv
             charts.points(when, plan.measured[own, state], None, charts.colour(place), most=100) | hover
         )
         traces.append(charts.line(times, curves[0, :, state], None, charts.colour(place), width=1.5) | hover)
-    return charts.Panel(f"species: {plan.names[run]}", traces)
+    return charts.Panel(str(plan.names[run]), traces)
 
 
 def run_charts(
     model: Process, plan: Arranged, shown: Sequence[int], times: Floats, curves: Floats
 ) -> list[Block]:
     """A row of panels for each run. `times` and `curves` (3 × runs × points × states) follow `shown`."""
-    together = model.vessel.is_community and len(model.states) > 8
+    together = _species_together(model)
     states = model.vessel.metabolites if together else list(range(len(model.states)))
     each_run, panels = len(states) + together, []
     for place, run in enumerate(shown[: most_runs(model)]):
@@ -64,19 +68,19 @@ def run_charts(
 
 
 def most_runs(model: Process) -> int:
-    if model.vessel.is_community and len(model.states) > 8:
+    if _species_together(model):
         return max(_MOST_PANELS // 2 // (1 + len(model.vessel.metabolites)), 1)
     return max(_MOST_PANELS // len(model.states), 1)
 
 
 def rate_charts(model: Process, names: Sequence[str], times: Floats, rates: dict[str, Floats]) -> list[Block]:
     """A panel for each rate, with a line for each run."""
-    runs = range(min(len(names), _MOST_LINES))
+    runs = range(min(len(names), len(charts.COLOURS)))
     panels = [
         charts.Panel(
             title,
             [
-                charts.line(times[run], own[run], str(names[run]), charts.colour(run), width=1.5)
+                charts.line(times[run], own[run], str(names[run])[:18], charts.colour(run), width=1.5)
                 for run in runs
             ],
         )

@@ -1,5 +1,6 @@
 """`fit --states`: validate a process model on runs that it has not seen, then refit it on all of them."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
@@ -48,14 +49,11 @@ class ProcessResult:
         """The change in each row's growth rate for a unit of each column."""
         if (fitted := self.described.get("lotka-volterra")) is None:
             return None
-        names = np.array(fitted.vessel.names)
-        effects = pd.DataFrame(
-            fitted.weights["interactions"], names[list(fitted.vessel.organisms)], names[fitted.vessel.order]
-        )
-        return effects.loc[
-            names[sorted(fitted.vessel.organisms)],
-            names[sorted(fitted.vessel.organisms) + fitted.vessel.metabolites],
-        ]
+        vessel, names = fitted.vessel, np.array(fitted.vessel.names)
+        effects = pd.DataFrame(fitted.weights["interactions"], list(vessel.organisms), vessel.order)
+        species = sorted(set(vessel.organisms) - set(vessel.unseen))
+        sources = species + [each for each in vessel.metabolites if each not in vessel.unseen]
+        return pd.DataFrame(effects.loc[species, sources].to_numpy(), names[species], names[sources])
 
     def summary(self) -> dict[str, Any]:
         setup, vessel, interactions = self.model.setup, self.model.vessel, self.interactions()
@@ -89,7 +87,11 @@ class ProcessResult:
 
 
 def state_roles(vessel: Vessel) -> dict[str, list[str]]:
-    places = {"biomass": sorted(vessel.organisms), "substrate": [vessel.substrate], "oxygen": [vessel.oxygen]}
+    places: dict[str, Sequence[int | None]] = {
+        "biomass": sorted(vessel.organisms),
+        "substrate": [vessel.substrate],
+        "oxygen": [vessel.oxygen],
+    }
     return {role: [vessel.names[each] for each in own if each is not None] for role, own in places.items()}
 
 

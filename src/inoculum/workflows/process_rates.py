@@ -33,7 +33,10 @@ def specific_rates(model: Process, data: Arranged) -> Rates | None:
     times, lengths = (edges[:, 1:] + edges[:, :-1]) / 2, np.diff(edges)
     lengths[lengths < 1e-6 * vessel.step] = np.nan
     course = model.band(runs, edges)[0] - model.setup.floors
-    level = (course[:, 1:] + course[:, :-1]) / 2
+    # The logarithmic mean is exact for exponential growth.
+    level, change = (course[:, 1:] + course[:, :-1]) / 2, np.diff(np.log(np.maximum(course, 1e-300)), axis=1)
+    living = np.isin(np.arange(len(vessel.names)), vessel.organisms)
+    np.divide(np.diff(course, axis=1), change, out=level, where=living & (np.abs(change) > 1e-6))
     denser, rows = runs.at(times)
     flows = np.take_along_axis(denser.flows, rows[..., None], axis=1)
     dilution = flows[..., DILUTION] + (flows[..., FEED] / flows[..., VOLUME] if vessel.volume_known else 0.0)

@@ -101,6 +101,8 @@ def describe_flows(
         for role, name in roles.items()
         if role not in named
     ]
+    if "feed" in roles and "dilution" not in roles and "volume" in roles:
+        notes.append("The feed adds to the volume. For a continuous culture, give --dilution in its place.")
     factors = {}
     for role in ("feed", "dilution"):
         (litres, per), vessel = _units(table, roles.get(role)), _units(table, roles.get("volume"))[0]

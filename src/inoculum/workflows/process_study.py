@@ -59,10 +59,8 @@ class ProcessStudy:
 
 def _state(table: pd.DataFrame, name: str) -> State:
     values = numbers(table, name)
-    if np.isnan(values).all() or np.nanmin(values) == np.nanmax(values) == 0:
-        raise InputError(
-            f"'{name}' is empty or zero throughout, so there is nothing to model. Leave it out of --states."
-        )
+    if np.isnan(values).all():
+        raise InputError(f"'{name}' is empty, so there is nothing to model. Leave it out of --states.")
     low, span = np.nanmin(values), np.nanmax(values) - np.nanmin(values)
     # A concentration's noise may dip just below zero. More than that is a state with a sign.
     return State(name=name, unit=column_unit(table, name), floor=low - span if low < -0.15 * span else 0.0)
@@ -234,6 +232,10 @@ def prepare(table: pd.DataFrame, request: FitRequest) -> ProcessStudy:
         raise InputError(
             f"{listed(once)} is measured only once in each run. Give it among the --inputs instead."
         )
+    if not (seen := data.runs.peak.any(axis=0)).any():
+        raise InputError("Every state is zero throughout, so there is nothing to model. Check --states.")
+    if not seen.all():
+        notes.append(f"Zero throughout, and so held at the start: {listed(np.array(setup.names)[~seen])}.")
     if lost := len(table) - len(data.rows):
         notes.append(f"{lost} row(s) lack the time or the run, and are left out.")
     unit: Unit = "period" if len(data.runs) == 1 else "run"

@@ -83,7 +83,6 @@ def _reached(model: Process, plan: Arranged, ahead: Runs, goals: list[tuple[int,
     for run, name in enumerate(plan.names):
         for state, goal in goals:
             value, low, high = courses[:, run, :, state]
-            # The direction is from the run's very start, so a goal that a restart has passed is met at once.
             rising = goal >= plan.runs.start[run, state] + model.setup.states[state].floor
             # A substrate only nears zero, so a thousandth of its start counts as used up.
             level = goal if rising or goal else 1e-3 * plan.runs.start[run, state]
@@ -92,7 +91,13 @@ def _reached(model: Process, plan: Arranged, ahead: Runs, goals: list[tuple[int,
                 if rising
                 else (level - value, level - low, level - high)
             )
-            when = (_crossing(times[run] + plan.origins[run], each) for each in pasts)
+            when = [_crossing(times[run] + plan.origins[run], each) for each in pasts]
+            # The samples before a restart may have passed the value already.
+            sampled = plan.runs.states[run, :, state] + model.setup.states[state].floor
+            taken = ~np.isnan(sampled) & (plan.runs.time[run] <= times[run, 0])
+            past = (sampled[taken] - level) * (1 if rising else -1)
+            if (passed := _crossing(plan.runs.time[run, taken] + plan.origins[run], past)) is not None:
+                when = [passed] * 3
             found.append(Reached(name, model.setup.names[state], goal, *when))
     return found
 

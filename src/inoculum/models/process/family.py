@@ -57,7 +57,8 @@ class Dynamics(Record):
         family = with_settings(family_class(self.family)(), self.settings, self.family)
         with np.errstate(all="ignore"):
             course = np.maximum((family.rough_course if rough else family.course)(self, runs), 0.0)
-        organisms = list(self.vessel.organisms)
+        organisms, unseen = list(self.vessel.organisms), list(self.vessel.unseen)
+        course[..., unseen] = runs.start[:, None, unseen]
         course[..., organisms] *= runs.start[:, None, organisms] > 0
         return np.where((runs.time == runs.time[:, :1])[..., None], runs.start[:, None], course)
 

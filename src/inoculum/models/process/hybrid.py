@@ -162,8 +162,8 @@ class Hybrid(Taped):
             vessel = vessel.model_copy(update={"organisms": vessel.organisms[:1]})
         if self.rates == "growth" and not vessel.organisms:
             raise FitError("no state grows like an organism, so name them with --biomass")
-        if self.rates == "uptake" and not vessel.metabolites:
-            raise FitError("every state is an organism, so there is nothing to take up")
+        if self.rates == "uptake" and not _has_uptake(vessel):
+            raise FitError(f"uptake rates suit up to 3 organisms with 1 to {_MOST_POOLS} other states")
         members = self.learn(runs, vessel, self.decay, seed, self.restarts)[1]
         return self.fitted(
             vessel, f"balances with {self.rates} rates from {self.hidden} hidden units", {"members": members}

@@ -39,6 +39,7 @@ class Vessel(Roles):
     """The roles completed, with the scales that bring states, time and flows to about 1."""
 
     top: tuple[PositiveFloat, ...]
+    unseen: tuple[int, ...]  # were zero throughout, so nothing is known of how they change
     rise: float  # of the organisms in a typical run, in ln units
     duration: PositiveFloat
     interval: PositiveFloat  # between samples, typically
@@ -104,14 +105,14 @@ def _organisms(runs: Runs, roles: Roles, peak: Floats, top: Floats) -> list[int]
         _named(roles.names, _CELLS),
         _named(roles.names, _CHEMICAL) | _named(roles.names, _OXYGEN),
     )
-    patchy = (~present).any(axis=0) & present.any(axis=0)
+    patchy = (~present).any(axis=0)
     living = ~appears & ~chemical & (cells | grows | (patchy & ((patchy & grows & ~appears).sum() > 1)))
     living[[state for state in (roles.substrate, roles.oxygen) if state is not None]] = False
     if (living & cells).any():
         # Beside a named biomass, another state is a species only if some runs are without it.
-        living &= cells | patchy
+        living &= cells | (patchy & (present.any(axis=0) | (living.sum() > 3)))
     # A product's first values scatter around zero, and an inoculum does not.
-    inoculum = np.where(present, runs.start, np.inf).min(axis=0) / top
+    inoculum = np.nan_to_num(np.fmin.reduce(np.where(present, runs.start, np.nan), axis=0) / top)
     return [int(each) for each in np.lexsort((-inoculum, ~cells)) if living[each]]
 
 
@@ -129,7 +130,9 @@ def _substrate(runs: Runs, peak: Floats, taken: list[int | None]) -> int | None:
 
 def describe(runs: Runs, roles: Roles) -> Vessel:
     peak = runs.peak
-    top = np.where(peak.max(axis=0) > 0, peak.max(axis=0), 1.0)
+    top = peak.max(axis=0)
+    unseen = np.flatnonzero(top == 0)
+    top[unseen] = top[top > 0].min() if top.any() else 1.0
     organisms = _organisms(runs, roles, peak, top)
     oxygen, substrate = roles.oxygen, roles.substrate
     if oxygen is None:
@@ -146,6 +149,7 @@ def describe(runs: Runs, roles: Roles) -> Vessel:
     return Vessel(
         **roles.model_dump(include=set(Roles.model_fields)) | found,
         top=top.tolist(),
+        unseen=tuple(unseen.tolist()),
         rise=max(float(np.median(rises)), 1.0) if len(rises) else 1.0,
         duration=duration,
         interval=interval,

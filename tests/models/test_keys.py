@@ -67,7 +67,7 @@ def test_gain_is_the_mutual_information():
         "taxon,urease,indole,citrate\nA,+,d,<2\nB,-,11-25%,100%\n",
         "taxon,urease,indole,citrate\nA,+,,-\nB,-,18,+\n",
         "test,A,B\nurease,+,-\nindole,v,18\ncitrate,-,+\n",
-        ",A,B\nurease,+,-\nindole,v,18\ncitrate,-,+\n",
+        ",urease,indole,citrate\nA,+,v,-\nB,-,[-],+\n",
         "taxon,test,result\nA,urease,+\nA,indole,v\nA,citrate,-\nB,urease,-\nB,indole,18\nB,citrate,+\n",
         "test,taxon,low,high\nurease,A,100,100\nindole,A,25,75\ncitrate,A,0,2\nurease,B,0,0\nindole,B,11,25\ncitrate,B,98,100\n",
     ],

@@ -92,6 +92,38 @@ def test_a_reading_at_the_noise_floor_gives_no_absurd_rate(model):
     )
 
 
+@pytest.mark.parametrize("model", ["gompertz", "logistic"])
+def test_growth_is_growth_under_a_model_that_suits_it_badly(model):
+    row = one([0.001, 0.012, 0.020, 0.030, 0.045, 0.068], "od", np.arange(6), model=model)
+    assert (row["status"], row["mu_max"]) == ("no plateau", pytest.approx(0.41, abs=0.05))
+
+
+@pytest.mark.parametrize("later", [(0.15, 0.12, 0.1), (0.39, 0.06, 0.05), (0.27, 0.85, 0.66)])
+def test_a_culture_that_is_grown_by_its_second_reading_did_grow(later):
+    assert one([0.001, *later], "od", [0, 16, 32, 48])["status"] == "rate not resolved"
+
+
+@pytest.mark.parametrize(("rise", "status"), [(0.035, "no growth"), (0.09, "ok")])
+def test_a_blank_may_drift_but_a_baseline_hides_no_growth(rise, status):
+    row = one(0.25 + rise / (1 + np.exp(5 - HOURS / 2)) + noise(0.001), "od")
+    assert row["status"] == status
+    assert ("rose a little" in row["note"]) == (status == "no growth")
+
+
+def test_a_plate_readers_bare_values_are_densities():
+    density = np.exp(baranyi(HOURS, -4, 0, 0.9, 1))
+    assert one(density, "value")["mu_max"] == pytest.approx(0.9, rel=1e-3)
+    assert one(density, "value", scale="linear")["rate_unit"] == "value/h"
+    assert one(5 + 80 * density, "value")["rate_unit"] == "value/h"
+
+
+def test_a_colony_first_seen_late_has_a_lag_and_no_negative_start():
+    days = np.arange(3.0, 10.0)
+    row = one(6 * (days - 2), "diameter (mm)", days, model="buchanan")
+    assert row["mu_max"] == pytest.approx(6, rel=0.01)
+    assert row["y0"] >= 0
+
+
 @pytest.mark.parametrize(
     ("values", "model", "status", "empty"),
     [

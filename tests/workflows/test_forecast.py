@@ -110,6 +110,40 @@ def test_any_model_can_begin_at_a_measured_level(models, start):
     )
 
 
+def test_a_long_history_of_few_rows_gives_the_time_as_exactly(kinetic):
+    short, long = (inoculum.forecast(kinetic, history([22, 12], [0, end]), limit=7) for end in (100, 50_000))
+    assert long.time_to_limit == pytest.approx(short.time_to_limit, rel=1e-3)
+
+
+def test_what_lies_ahead_goes_on_from_a_constant_historys_last_level(models):
+    cold = history(4.0, [0, 2000])
+    level = models["auto"].predict(cold)["log_cfu_pred"].iloc[-1]
+    assert inoculum.forecast(models["auto"], cold, limit=level + 0.2).summary["time_left"] > 24
+
+
+def test_nothing_grows_in_a_freezer(models):
+    thawed = inoculum.forecast(models["auto"], history([20, -18, 20, 20], [0, 20, 9020, 9100]), limit=7)
+    never_frozen = inoculum.forecast(models["auto"], history(20, [0, 100]), limit=7)
+    assert thawed.time_to_limit - 9000 == pytest.approx(never_frozen.time_to_limit, rel=0.01)
+    frozen = inoculum.forecast(models["auto"], limit=3.3, map={"temperature": [-18]})
+    assert frozen.table["time_to_limit"].isna().all()
+
+
+def test_runs_at_changing_conditions_are_no_basis_for_kinetics_or_a_forecast():
+    table = study()
+    wobbling = table.assign(temperature=table["temperature"] + np.resize([0.3, -0.4, 0.1], len(table)))
+    for steady in (wobbling, table.assign(run=table["run"] // 5)):
+        made = inoculum.forecast(fit(steady, "baranyi"), history(16.0), limit=7)
+        assert made.time_to_limit == pytest.approx(np.interp(7, solved([rate(16)]), HOURS), rel=0.06)
+    table.loc[(table["run"] == 0) & (table["hours"] > 300), "temperature"] = 20
+    with pytest.raises(inoculum.InputError, match="'temperature' changes during a run"):
+        fit(table, "baranyi")
+    blend = fit(table, "auto")
+    assert "kinetic" not in {each.family for each in blend.record.responses[0].members}
+    with pytest.raises(inoculum.InputError, match="constant conditions"):
+        inoculum.forecast(blend, history(16.0))
+
+
 def test_neither_the_order_nor_the_number_of_rows_matters(kinetic):
     dense = history(PROFILES["up"])
     shuffled = pd.concat([dense, dense.iloc[:20]]).sample(frac=1, random_state=0)
@@ -171,6 +205,8 @@ def test_an_unknown_unit_is_asked_for_and_never_guessed(kinetic):
         inoculum.forecast(unitless, logger)
     with pytest.raises(inoculum.InputError, match="--time-unit"):
         inoculum.forecast(kinetic, pd.DataFrame({"time": [0, 9], "temperature": 15}))
+    with pytest.raises(inoculum.InputError, match="model's time is in h"):
+        inoculum.forecast(kinetic, logger, time_unit="d")
     declared = inoculum.forecast(unitless, logger, limit=7, time_unit="h")
     assert declared.time_to_limit == pytest.approx(inoculum.forecast(kinetic, logger, limit=7).time_to_limit)
 

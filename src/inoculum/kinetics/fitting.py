@@ -15,7 +15,7 @@ _SEARCHED_AS_LOGS = ("mu_max", "k_max", "delta", "p")
 _NUDGE = 1e-7
 _BLOCK = 6000  # readings at a time, so that the arrays stay in the processor's cache
 _OTHER_SHARES = ((0.1, 0.4), (0.5, 0.9))
-_SPARSE = 30  # readings; fewer leave room for several local minima
+_FEW = 30  # readings; fewer leave room for several local minima
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def fit_shape(shape: Shape, readings: Readings, without: tuple[str | None, ...],
     # Many readings leave one minimum, unless the model is a poor match and has corners to catch on them.
     misfit = (fits.squares > 2.0 * readings.count * readings.noise**2) & shape.open_ended
     misfit &= thorough
-    again = np.flatnonzero(misfit | (readings.count < _SPARSE))
+    again = np.flatnonzero(misfit | (readings.count < _FEW))
     if again.size:
         doubtful = readings.take(again)
         for shares in _OTHER_SHARES:
@@ -72,7 +72,7 @@ def _fit_from(
         0.25 if name == shape.wait else 1.0 if log else 4.0
         for name, log in zip(shape.parameters, logs, strict=True)
     ]
-    tolerance = 1e-9 if readings.count.min() < _SPARSE else 1e-6  # either is far within a standard error
+    tolerance = 1e-9 if readings.count.min() < _FEW else 1e-6  # either is far within a standard error
     search = Marquardt(start, low, high, iterations=60, tolerance=tolerance, reach=reach)
     block = max(_BLOCK // readings.time.shape[1], 1)
     while search.active.size:
@@ -122,6 +122,8 @@ def _starts(
     back = guess.start - sign * (2.0 * change + 1.0)
     if readings.optical and sign > 0:
         back = np.minimum(np.maximum(back, np.log(NOISE_FLOOR / 50)), guess.start)
+    if readings.size and sign > 0:
+        back = np.where(readings.value.min(1) >= 0, 0.0, back)
     ahead = guess.end + sign * np.minimum(2.0 * change + 2.0, OUT_OF_REACH)
     log_delta = np.log(guess.wait + LN10 / guess.rate)
     ranges: dict[str | None, tuple[Value, Value, Value]] = {

@@ -10,6 +10,7 @@ from inoculum.common.arrays import Array, Flags, Floats, Integers
 
 # An optical density this small is within a plate reader's error of the blank.
 NOISE_FLOOR = 0.005
+SPARSE = 12  # with fewer readings than this, a spike cannot be told from the curve
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Readings:
     count: Integers
     optical: bool
     weight: Floats  # of each residual, and 0 in the filling
+    size: bool = False  # plain sizes, such as diameters, which start below 0 only if a reading does
 
     @classmethod
     def gather(
@@ -75,7 +77,7 @@ class Readings:
         value = self.value.copy()
         before, after = self.value[:, :-2], self.value[:, 2:]
         median = np.clip(value[:, 1:-1], np.minimum(before, after), np.maximum(before, after))
-        value[:, 1:-1] = np.where(self.count[:, None] >= 12, median, value[:, 1:-1])
+        value[:, 1:-1] = np.where(self.count[:, None] >= SPARSE, median, value[:, 1:-1])
         last, half = self.count[:, None] - 1, self.count[:, None] // 24
         place = np.minimum(np.arange(value.shape[1]), last)
         low, high = np.maximum(place - half, 0), np.minimum(place + half, last) + 1

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from inoculum.common.arrays import Flags, Floats
-from inoculum.kinetics.readings import NOISE_FLOOR, Readings
+from inoculum.kinetics.readings import NOISE_FLOOR, SPARSE, Readings
 
 
 def without_strays(readings: Readings) -> tuple[Readings, Flags]:
@@ -22,7 +22,9 @@ def without_strays(readings: Readings) -> tuple[Readings, Flags]:
     following = np.take_along_axis(value, np.minimum(skipped, count - 1)[:, None], 1)[:, 0]
     floored = (skipped <= 2) & (low.cumprod(1).sum(1) == skipped) & (count - skipped >= 3)
     floored &= following > 3 * np.where(low, value, 0.0).max(1)
-    misted = (count >= 12) & (value[:, 0] > 1.5 * value[:, 1:4].max(1) + 0.05)
+    # Where readings are few and the rest do not rise, the low first ones are all that shows the growth.
+    floored &= (count >= SPARSE) | (value.max(1) > 2 * following)
+    misted = (count >= SPARSE) & (value[:, 0] > 1.5 * value[:, 1:4].max(1) + 0.05)
     skipped = np.where(misted, 1, skipped * floored)
     return readings.part(skipped, count - skipped), skipped > 0
 

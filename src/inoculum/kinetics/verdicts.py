@@ -9,7 +9,7 @@ from inoculum.common.arrays import Array, Flags, Floats, Integers
 from inoculum.kinetics.evidence import Evidence, support, weigh_each
 from inoculum.kinetics.fitting import censored
 from inoculum.kinetics.primary import LN10
-from inoculum.kinetics.readings import NOISE_FLOOR, Readings
+from inoculum.kinetics.readings import NOISE_FLOOR, SPARSE, Readings
 from inoculum.kinetics.shapes import PLAIN_RANGE, SHAPES, Shape
 from inoculum.kinetics.trimming import evened, up_to_the_peak, without_strays
 
@@ -22,7 +22,8 @@ PARAMETERS = ("y0", "ymax", "mu_max", "lag", "k_max", "delta", "p", "shoulder", 
 LINE_POINTS = 48
 
 # A smaller change than these is drift, however smooth it is.
-_LEAST_LOG, _LEAST_OD, _LEAST_OD_SHARE, _LEAST_PLAIN_SHARE = 0.2 * LN10, 0.02, 0.5, 0.08
+_LEAST_LOG, _LEAST_PLAIN_SHARE = 0.2 * LN10, 0.08
+_LEAST_OD = (0.02, 0.05)  # the more where the blank, which drifts, was not subtracted
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def judge(readings: Readings, named: Shape | None, plain: float = 0.0) -> Verdic
     """
     verdicts = Verdicts.blank(readings.count)
     flat = NO_DECLINE if named and named.direction < 0 else NO_GROWTH
+    leapt = _leapt(readings, plain)
     readings, trimmed = without_strays(readings)
     smooth = readings.smooth
     rise, fall = smooth.max(1) - smooth[:, 0], smooth[:, 0] - smooth.min(1)
@@ -79,6 +81,10 @@ def judge(readings: Readings, named: Shape | None, plain: float = 0.0) -> Verdic
             curves = np.flatnonzero(enough & (direction == sign) & (np.maximum(rise, fall) > least))
             if curves.size:
                 _judge_changing(verdicts, curves, readings.take(curves), sign, named, plain)
+    missed = np.flatnonzero(leapt & np.isin(verdicts.status, [flat, IRREGULAR]))
+    verdicts.status[missed] = TOO_FAST if flat == NO_GROWTH else GROWS
+    slight = (verdicts.status == NO_GROWTH) & (rise > np.maximum(0.5 * least, 10 * readings.least_noise))
+    verdicts.tell(np.flatnonzero(slight), "rose a little, as a blank may")
     level = (readings.value * readings.used).sum(1) / readings.count
     resting = (verdicts.status == flat) & ~readings.side.any(1)
     verdicts.numbers["y0"][resting] = level[resting]
@@ -89,11 +95,19 @@ def judge(readings: Readings, named: Shape | None, plain: float = 0.0) -> Verdic
 
 def _least_change(readings: Readings, plain: float) -> Floats:
     if readings.optical:
-        return np.asarray(np.maximum(_LEAST_OD, _LEAST_OD_SHARE * readings.smooth.min(1)))
+        lowest = readings.smooth.min(1)
+        return np.asarray(np.maximum(np.clip(0.5 * lowest, *_LEAST_OD), 0.1 * lowest))
     if plain:
         share: Floats = _LEAST_PLAIN_SHARE * np.maximum(np.abs(readings.value).max(1), plain / 4)
         return share
     return np.full(len(readings.count), _LEAST_LOG)
+
+
+def _leapt(readings: Readings, plain: float) -> Flags:
+    """Curves too coarse for a model to prove their growth, which left their start far behind for good."""
+    risen, least = readings.value[:, 1:] - readings.value[:, :1], _least_change(readings, plain)
+    far = risen.max(1) > least * (3 if readings.optical or plain else 5)
+    return np.asarray((readings.count < SPARSE) & far & (risen.min(1) > least))
 
 
 def _judge_changing(
@@ -105,13 +119,23 @@ def _judge_changing(
     )
     until = readings.time[:, -1]
     stretch = PLAIN_RANGE / np.ptp(readings.value, axis=1) if plain else np.ones(len(curves))
-    readings = replace(readings, time=readings.time / until[:, None], value=readings.value * stretch[:, None])
+    readings = replace(
+        readings,
+        time=readings.time / until[:, None],
+        value=readings.value * stretch[:, None],
+        size=bool(plain),
+    )
 
     wanted = named is None or named.direction == sign
     shapes = [named] if named and wanted else [each for each in SHAPES.values() if each.direction == sign]
     candidates = weigh_each(shapes, readings, peaked)
     fitted = np.any([np.isfinite(each.squares) for each in candidates], axis=0)
     real = np.any([_beats_a_flat_line(each, readings, least * stretch) for each in candidates], axis=0)
+    if len(shapes) == 1 and (doubted := np.flatnonzero(fitted & ~real)).size:
+        # Whether a curve changes at all does not depend on how well the named model suits it.
+        part, others = readings.take(doubted), [each for each in SHAPES.values() if each.direction == sign]
+        for each in weigh_each(others, part, peaked[doubted]):
+            real[doubted] |= _beats_a_flat_line(each, part, (least * stretch)[doubted])
     if sign < 0:
         sudden = ~fitted & (readings.side[:, -1] < 0)
         verdicts.tell(curves[sudden], "fell below the detection limit too soon to give a rate")

@@ -8,6 +8,7 @@ import numpy as np
 from inoculum.common.errors import InputError
 from inoculum.kinetics.shapes import SHAPES
 from inoculum.models.family import Family
+from inoculum.models.kinetic.changing import changing_input
 from inoculum.models.kinetic.joint import Courses, fit_jointly
 from inoculum.models.member import Member
 from inoculum.models.samples import Samples
@@ -49,6 +50,11 @@ def insist_on_curves(family: type, samples: Samples, direction: int) -> None:
         raise InputError(
             f"The {name} model describes curves, so it needs --time. "
             "For a table of rates or D-values, use ratkowsky, cardinal, gamma or bigelow."
+        )
+    if changing := changing_input(samples.encoding, samples.raw, samples.group):
+        raise InputError(
+            f"'{changing}' changes during a run, and the {name} model is fitted at constant conditions. "
+            "Leave such runs out with --exclude, or give each run its set value."
         )
     if direction and Courses.of(samples).direction != direction:
         others = ", ".join(each.name for each in SHAPES.values() if each.direction != direction)
@@ -154,7 +160,8 @@ class Kinetic(Family):
 
     @classmethod
     def for_blend(cls, samples: Samples) -> list[tuple[Self, float]]:
-        if samples.encoding.time_column is None:
+        encoding = samples.encoding
+        if encoding.time_column is None or changing_input(encoding, samples.raw, samples.group):
             return []
         rounded = cls("gompertz", "geeraerd", "gamma")
         surface = [replace(rounded, death="log-linear", secondary="polynomial")] * _has_conditions(samples)

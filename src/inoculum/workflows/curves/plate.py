@@ -1,5 +1,6 @@
 """A table's rows sorted into curves."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +11,13 @@ from inoculum.common.errors import InputError, listed
 from inoculum.kinetics.primary import LN10
 from inoculum.kinetics.readings import NOISE_FLOOR
 from inoculum.tables.censoring import flag_columns
-from inoculum.tables.columns import find_column, holds_numbers
+from inoculum.tables.columns import find_column, holds_numbers, match_name
 from inoculum.tables.roles import exclude_runs, group_codes, guess_run
 from inoculum.tables.targets import Target, describe_target, read_target
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import names_time, parse_time_unit
+
+_BARE_READING = re.compile(r"(value|reading|read \d+:\s*\d{3}|\d{3}( ?nm)?)", re.I)
 
 
 @dataclass(frozen=True)
@@ -116,13 +119,25 @@ def _roles(table: pd.DataFrame, request: CurvesRequest) -> tuple[str, str, list[
     return target, time, keys, notes
 
 
+def _from_plate_reader(table: pd.DataFrame, target: Target, per_curve: float) -> bool:
+    """Nameless readings in the range of a photometer, from wells or too many to have been taken by hand."""
+    if target.scale != "linear" or target.unit or not _BARE_READING.fullmatch(target.name):
+        return False
+    values = table[target.name]
+    in_range = -0.2 < values.min() < 0.4 and 0.05 < values.max() < 10
+    return bool(in_range and (per_curve >= 24 or match_name(table.columns, "well")))
+
+
 def lay_out(table: pd.DataFrame, request: CurvesRequest) -> Plate:
     if table.empty:
         raise InputError("The table has no rows to fit.")
     name, time_name, keys, notes = _roles(table, request)
     table, said = exclude_runs(table, keys[0] if keys else None, request.exclude)
-    target = describe_target(table, name, request.scale)
-    readings, curve = read_target(table, target), group_codes(table, keys)
+    target, curve = describe_target(table, name, request.scale), group_codes(table, keys)
+    if not request.scale and _from_plate_reader(table, target, len(table) / (curve.max() + 1)):
+        target = describe_target(table, name, "od")
+        notes.append(f"'{name}' is taken as an optical density. If it is something else, give --scale.")
+    readings = read_target(table, target)
     notes += [*said, *readings.notes]
     if not request.scale and target.scale == "linear":
         notes.append(

@@ -14,7 +14,7 @@ from inoculum.models.file import StoredModel
 from inoculum.models.regression import ENDS
 from inoculum.tables.encoding import Encoding
 from inoculum.tables.units import convert_time
-from inoculum.workflows.forecast.following import Follower
+from inoculum.workflows.forecast.following import FROZEN, Follower
 from inoculum.workflows.forecast.history import History, Store, read_history
 from inoculum.workflows.forecast.outlook import Outlook, follow_stores
 from inoculum.workflows.forecast.request import ForecastRequest, choose_response, modelled_level
@@ -105,7 +105,7 @@ def make_forecast(
     course.attrs = stores.attrs = {
         key: table.attrs[key] for key in ("sources", "units") if key in table.attrs
     }
-    notes = [*history.notes, *_warnings(follower, history, outlooks)]
+    notes = [*history.notes, *_warnings(follower, outlooks)]
     return ForecastResult(
         model, follower, history, request, limit, tuple(outlooks), course, stores, tuple(notes)
     )
@@ -167,22 +167,22 @@ def _time_of(when: Any, store: Store, history: History) -> float:
 
 
 def _out_of_range(encoding: Encoding, raw: Floats) -> list[str]:
-    return [
-        f"{each.name} runs from {raw[:, column].min():.4g} to {raw[:, column].max():.4g}, "
-        f"and was trained from {each.low:.4g} to {each.high:.4g}"
-        for column, each in encoding.numeric.items()
-        if column != encoding.time_column
-        and not each.low <= raw[:, column].min() <= raw[:, column].max() <= each.high
-    ]
+    reasons = []
+    for column, each in encoding.numeric.items():
+        low, high = raw[:, column].min(), raw[:, column].max()
+        if column != encoding.time_column and not each.low <= low <= high <= each.high:
+            span = f"is {low:.4g}" if low == high else f"runs from {low:.4g} to {high:.4g}"
+            reasons.append(f"{each.name} {span}, and was trained from {each.low:.4g} to {each.high:.4g}")
+    return reasons
 
 
-def _warnings(follower: Follower, history: History, outlooks: list[Outlook]) -> list[str]:
+def _warnings(follower: Follower, outlooks: list[Outlook]) -> list[str]:
     gaps, outside = [], []
     for each in outlooks:
         store = each.store
         name = f"'{store.name}': " if store.name else ""
         gaps += [
-            f"{name}Long gap from {history.place(store, first)} to {history.place(store, last)}: "
+            f"{name}Long gap from {store.place(first)} to {store.place(last)}: "
             "no conditions are known there, and the forecast bridges it."
             for first, last in store.gaps
         ]
@@ -191,10 +191,10 @@ def _warnings(follower: Follower, history: History, outlooks: list[Outlook]) -> 
             reasons += [f"the longest experiment ended at {follower.longest:.4g}"] * (
                 each.now > follower.longest
             )
-            first, last = (history.place(store, time) for time in stretches[0])
+            first, last = (store.place(time) for time in stretches[0])
+            more = f", and in {len(stretches) - 1} more" * (len(stretches) > 1)
             outside.append(
-                f"{name}{len(stretches)} stretch(es) lie outside the trained range, "
-                f"the first from {first} to {last}"
+                f"{name}Outside the trained range in the stretch from {first} to {last}{more}"
                 f"{': ' if reasons else ''}{'; '.join(reasons)}."
             )
     notes = []
@@ -202,6 +202,8 @@ def _warnings(follower: Follower, history: History, outlooks: list[Outlook]) -> 
         notes += found[:_MOST_NOTES] + [f"There are {len(found) - _MOST_NOTES} more {kind}."] * (
             len(found) > _MOST_NOTES
         )
+    if any(follower.frozen(each.store.raw).any() for each in outlooks):
+        notes.append(f"Growth is taken to stop at {FROZEN:g} °C and below.")
     if any(each.expected == 0 for each in outlooks):
         target = follower.response.target
         notes.append(f"The limit is passed at the very start. It is read in the units of '{target.name}'.")

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from inoculum.common.arrays import Floats, Integers
-from inoculum.kinetics.carrying import FURTHER, Carrier, extend, moved_start
+from inoculum.common.arrays import Flags, Floats, Integers
+from inoculum.kinetics.carrying import FURTHER, Carrier, extend, first_passing, moved_start
+from inoculum.kinetics.factors import TEMPERATURE, kind_of
 from inoculum.models.kinetic.dynamics import Dynamics
 from inoculum.models.regression import Response
 from inoculum.models.samples import distinct_rows
@@ -18,6 +19,8 @@ _CONDITIONS_IN_ALL, _CONDITIONS_A_STORE = 640, (10, 160)
 _PACE_DOUBT = 1.5  # after the last reading, the band allows for a pace this much faster or slower
 _STEPS = 256  # at least, so that the time at a limit does not depend on how often conditions were logged
 _MOST_EXACT = 4000
+_LONGEST_STEPS = 32  # are cut as finely as a curve is drawn, since all the growth may fall within one
+FROZEN = -12.0  # °C; no microbe is known to multiply in a food or a store below this
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,15 @@ class Follower:
         early = training.raw[:, self.clock] <= np.quantile(training.raw[:, self.clock], 0.05)
         return top, max(top - float(np.median(self.sign * training.y[early])), 1e-9)
 
+    def frozen(self, raw: Floats) -> Flags:
+        """Rows too cold for growth, whatever a model that never saw such cold makes of them."""
+        cold = np.zeros(len(raw), bool)
+        if self.sign > 0 and self.response.target.scale != "linear":
+            for column, each in self.encoding.numeric.items():
+                if each.low > FROZEN and kind_of(each.name, raw[:, column], each.unit) == TEMPERATURE:
+                    cold |= raw[:, column] <= FROZEN + (273.15 if each.low > 200 else 0.0)
+        return cold
+
     def band(self, conditions: Floats, times: Floats) -> Floats:
         """3 × conditions × times, exactly as `predict` gives it."""
         raw = np.repeat(conditions, len(times), axis=0)
@@ -115,7 +127,11 @@ class Follower:
 
     def cut(self, time: Floats, raw: Floats, ramp: bool) -> Path:
         """A row's conditions hold until the next row, or with `ramp` change evenly towards it."""
-        knots = np.union1d(time, np.linspace(0, time[-1], _STEPS))
+        begins, lengths = np.r_[0.0, time[:-1]], np.diff(time, prepend=0.0)
+        long = np.argsort(lengths)[-_LONGEST_STEPS:, None]
+        long = long[lengths[long[:, 0]] > time[-1] / _STEPS]
+        within = (begins[long] + self.times)[self.times < lengths[long]]
+        knots = np.unique(np.r_[time, np.linspace(0, time[-1], _STEPS), within])
         if ramp and len(time) < _MOST_EXACT:
             knots = np.union1d(knots, np.interp(np.arange(8 * len(time)) / 8, np.arange(len(time)), time))
         known = len(knots)
@@ -155,7 +171,8 @@ class Follower:
         self, path: Path, cells: Integers, curves: Floats, start: float | None
     ) -> tuple[Floats, Floats]:
         """The band at each knot, and the age at which a constant run would be as far on."""
-        steps = np.diff(path.knots)
+        frozen = self.frozen(path.raw)
+        steps = np.diff(path.knots) * ~frozen
         curves = self.started(curves, curves[0, cells[0], 0], start)
         levels, age = Carrier(self.times, curves[0], curves[0, cells[0], 0], self._span[1]).follow(
             cells, steps
@@ -173,11 +190,21 @@ class Follower:
         band = self.sign * np.array([levels, *ends])
         if self.dynamics:
             band += self.dynamics.follow(path.raw, steps, start) - band[0]
-        if start is None and (path.raw == path.raw[0]).all():
-            knots = path.knots[: path.known]
-            some = np.unique(np.r_[knots[:: len(knots) // _MOST_EXACT + 1], knots[-1]])
-            band[:, : path.known] = [
-                np.interp(knots, some, each) for each in self.band(path.raw[:1], some)[:, 0]
-            ]
+        if start is None and (path.raw == path.raw[0]).all() and not frozen[0]:
+            band = self._as_predicted(path, band)
         band[1], band[2] = np.minimum(band[0], band[1]), np.maximum(band[0], band[2])
         return self.response.target.bounded(band), np.r_[0.0, age]
+
+    def _as_predicted(self, path: Path, carried: Floats) -> Floats:
+        """A constant history has `predict`'s own band, and what lies ahead goes on from where that ends."""
+        past, ahead = np.split(path.knots, [path.known])
+        some = np.unique(np.r_[past[:: len(past) // _MOST_EXACT + 1], past[-1]])
+        band = []
+        for predicted, course in zip(self.band(path.raw[:1], some)[:, 0], self.sign * carried, strict=True):
+            level, delay = self.sign * predicted[-1], 0.0
+            # Past the longest experiment, a network may level off where the carried course goes on.
+            if past[-1] > self.longest:
+                delay = past[-1] - (first_passing(path.knots, course, level) or past[-1])
+            later = np.maximum(np.interp(ahead - delay, path.knots, course), level)
+            band.append(np.r_[np.interp(past, some, predicted), self.sign * later])
+        return np.array(band)

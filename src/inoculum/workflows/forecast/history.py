@@ -12,14 +12,9 @@ from inoculum.tables.columns import find_column, holds_numbers, labels, match_na
 from inoculum.tables.encoding import Encoding
 from inoculum.tables.roles import group_codes, guess_run
 from inoculum.tables.times import elapsed
-from inoculum.tables.units import (
-    convert_time,
-    names_time,
-    parse_time_unit,
-    time_unit,
-)
+from inoculum.tables.units import convert_time, names_time, time_unit
 from inoculum.workflows.forecast.conditions import read_conditions
-from inoculum.workflows.forecast.request import ForecastRequest, by_input
+from inoculum.workflows.forecast.request import ForecastRequest, by_input, declared_unit
 
 _LONG_GAP = 8  # usual steps
 _STORE = re.compile(
@@ -35,13 +30,19 @@ class Store:
     raw: Floats
     origin: float  # time 0 on the history's own clock, in the model's unit
     zero: pd.Timestamp | None  # and as a date
+    unit: str | None  # of the model's time
     gaps: tuple[tuple[float, float], ...]
 
     def moment(self, time: float | None) -> str | None:
         """The date at a time, if the history has dates and the calendar reaches so far."""
-        if self.zero is None or time is None or (seconds := time * self.rows.attrs["seconds"]) > 3e9:
+        if self.zero is None or self.unit is None or time is None:
+            return None
+        if (seconds := float(convert_time(time, self.unit, "s"))) > 3e9:
             return None
         return (self.zero + pd.Timedelta(seconds=round(seconds))).round("min").strftime("%Y-%m-%d %H:%M")
+
+    def place(self, time: float) -> str:
+        return self.moment(time) or f"{time:.4g} {self.unit or ''}".strip()
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,6 @@ class History:
     unit: str | None  # of the model's time
     per_own_unit: float  # the model's units in one of the history's
     notes: tuple[str, ...]
-
-    def place(self, store: Store, time: float) -> str:
-        return store.moment(time) or f"{time:.4g}{' ' + self.unit if self.unit else ''}"
 
 
 def read_history(table: pd.DataFrame, encoding: Encoding, request: ForecastRequest) -> History:
@@ -90,7 +88,6 @@ def read_history(table: pd.DataFrame, encoding: Encoding, request: ForecastReque
             if name not in (*table, encoding.time)
         }
     )
-    table.attrs["seconds"] = float(convert_time(1.0, unit, "s")) if unit else 0.0
     stores: list[Store] = []
     for rows in np.split(order, np.flatnonzero(np.diff(store[order])) + 1):
         own, name = time[rows], None if names is None else str(names[rows[0]])
@@ -106,7 +103,7 @@ def read_history(table: pd.DataFrame, encoding: Encoding, request: ForecastReque
         filled, read = _filled(raw[rows], encoding, name, notes)
         zero = table[clock].iloc[rows[0]] if table[clock].dtype.kind == "M" else None
         stores.append(
-            Store(name, table.iloc[rows], own, filled, time[rows[0]] - own[0], zero, _gaps(own, read))
+            Store(name, table.iloc[rows], own, filled, time[rows[0]] - own[0], zero, unit, _gaps(own, read))
         )
     return History(tuple(stores), run, unit, per_own_unit, tuple(notes))
 
@@ -128,8 +125,9 @@ def _times(
     table: pd.DataFrame, encoding: Encoding, clock: str, run: str | None, declared: str | None
 ) -> tuple[Floats, str | None, float]:
     """`declared` is the unit of whichever time does not give its own: the model's, or else the history's."""
-    declared, dated = parse_time_unit(declared) if declared else None, table[clock].dtype.kind in "Mm"
-    own, unit = time_unit(table, clock), encoding.time_unit or declared
+    dated, own = table[clock].dtype.kind in "Mm", time_unit(table, clock)
+    declared = declared_unit(declared, encoding.time_unit, encoding.time_unit if dated else own)
+    unit = encoding.time_unit or declared
     if unit is None and (dated or own):
         raise InputError(
             f"The history's '{clock}' is in {'dates or clock times' if dated else own}, "

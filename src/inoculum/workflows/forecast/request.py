@@ -8,10 +8,12 @@ import numpy as np
 
 from inoculum.common.errors import InputError, listed, unknown
 from inoculum.models.file import StoredModel
+from inoculum.models.kinetic.changing import changing_input
 from inoculum.models.regression import Regression, Response
 from inoculum.tables.columns import match_name, plain
 from inoculum.tables.encoding import Encoding
 from inoculum.tables.targets import Target
+from inoculum.tables.units import parse_time_unit
 
 _LARGEST_LOG10 = 30
 
@@ -52,7 +54,24 @@ def choose_response(model: StoredModel, target: str | None) -> tuple[Encoding, R
     name = match_name(responses, target) if target else next(iter(responses))
     if name is None:
         raise unknown("target", target, responses)
+    training = responses[name].training
+    if changing := changing_input(model.encoding, training.raw, training.group):
+        raise InputError(
+            f"A forecast starts from curves at constant conditions, but '{changing}' changes during runs "
+            "that this model was fitted to. Fit it again, leaving those out with --exclude."
+        )
     return model.encoding, responses[name]
+
+
+def declared_unit(declared: str | None, model_unit: str | None, own: str | None = None) -> str | None:
+    """--time-unit, unless it contradicts every time in sight. `own` is the unit of the history's."""
+    unit = parse_time_unit(declared) if declared else None
+    if unit and model_unit and own and unit not in (model_unit, own):
+        raise InputError(
+            f"--time-unit says {unit}, but the model's time is in {model_unit}, and so are the answers. "
+            "Leave the option out."
+        )
+    return unit
 
 
 def by_input(encoding: Encoding, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from inoculum.workflows.forecast.request import (
     as_number,
     by_input,
     choose_response,
+    declared_unit,
     modelled_level,
 )
 
@@ -75,12 +76,14 @@ def storage_map(model: StoredModel, request: ForecastRequest) -> StorageMap:
     curves = np.hstack(
         [follower.started(each[:, None], each[0, 0], start) for each in curves.transpose(1, 0, 2)]
     )
+    curves = np.where(follower.frozen(raw)[:, None], curves[:, :, :1], curves)
     expected, early, late = (
         np.array([first_passing(follower.times, curve, limit) for curve in each], np.float64)
         for each in (curves[0], curves.max(0), curves.min(0))
     )
     outside = encoding.outside(raw) | ~(expected <= follower.longest)
-    unit = encoding.time_unit or request.time_unit
+    declared = declared_unit(request.time_unit, encoding.time_unit, encoding.time_unit)
+    unit = encoding.time_unit or declared
     notes += encoding.new_levels(table)
     table = table.assign(
         time_to_limit=expected,

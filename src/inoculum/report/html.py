@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from inoculum.common.arrays import Floats
 from inoculum.common.version import __version__
 from inoculum.report.page import Figure, Page
 
@@ -25,12 +26,25 @@ def plotly_script() -> Path:
     return Path(spec.origin).parent / "package_data" / "plotly.min.js"
 
 
+def _rounded(values: Floats) -> Any:
+    """Lists of six significant digits, with None for what is not finite."""
+    with np.errstate(all="ignore"):
+        places = 5 - np.floor(np.log10(np.abs(values)))
+        up, down = 10.0 ** places.clip(0, 300), 10.0 ** (-places).clip(0, 300)
+        rounded = np.round(values * up / down) / up * down
+    cells = rounded.astype(object)
+    cells[~np.isfinite(values)] = None
+    return cells.tolist()
+
+
 def _inert(value: Any) -> Any:
     """JSON values in which all text is escaped, since plotly reads tags in labels."""
     if isinstance(value, dict):
         return {key: each if key == "hovertemplate" else _inert(each) for key, each in value.items()}
     if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
         array = np.asarray(value)
+        if array.dtype.kind == "f" and array.ndim:
+            return _rounded(array.astype(np.float64))
         return _inert((array.astype("M8[s]").astype(str) if array.dtype.kind == "M" else array).tolist())
     if isinstance(value, list | tuple | range):
         return [_inert(each) for each in value]
@@ -78,5 +92,5 @@ def page_document(page: Page) -> str:
 
 def page_frame(page: Page) -> str:
     """For a notebook, in a frame so that neither's styles touch the other."""
-    document = escape(page_document(page))
-    return f'<iframe title="Inoculum report" style="width:100%;height:720px;border:0" srcdoc="{document}"></iframe>'
+    document, look = escape(page_document(page)), "width:100%;height:720px;border:0"
+    return f'<iframe title="Inoculum report" style="{look}" srcdoc="{document}"></iframe>'

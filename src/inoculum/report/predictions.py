@@ -27,7 +27,7 @@ def _figures(scores: dict[str, dict[str, Any]]) -> list[tuple[str, str]]:
 def predictions_page(table: pd.DataFrame) -> Page:
     outside, notes = int(table["outside_range"].sum()), table.attrs.get("notes", ())
     sentences = [
-        f"{outside:,} of them lie outside the tested range."
+        f"{outside:,} of them {'lies' if outside == 1 else 'lie'} outside the tested range."
         if outside
         else "None is outside the tested range."
     ]

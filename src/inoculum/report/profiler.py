@@ -8,7 +8,7 @@ from inoculum.common.arrays import Array
 from inoculum.report import charts
 from inoculum.report.page import Figure, Verdict, number, percent
 from inoculum.tables.encoding import Numeric
-from inoculum.workflows.profiler import Profile, Sweep
+from inoculum.workflows.profiler import Profile, Sweep, stops
 
 # The app lines each slider up with these.
 _MARGINS = {"l": 46, "r": 14, "t": 8, "b": 26, "autoexpand": False}
@@ -50,7 +50,7 @@ def _number_axis(each: Numeric, values: Array) -> dict[str, Any]:
     axis: dict[str, Any] = {"range": each.stretched(values[[0, -1]]), "nticks": 6}
     if each.log_offset is None:
         return axis
-    ticks = [float(f"{value:.1g}") for value in values[np.linspace(0, len(values) - 3, 5).astype(int)]]
+    ticks = [float(f"{value:.1g}") for value in stops(each)[::12]]
     return axis | {"tickvals": each.stretched(np.array(ticks)), "ticktext": [f"{tick:g}" for tick in ticks]}
 
 
@@ -69,6 +69,7 @@ def sweep_chart(profile: Profile, sweep: Sweep, height: int) -> Figure:
         x, at, shapes = np.arange(len(sweep.values)), np.flatnonzero(sweep.values == sweep.setting), []
         names = [level[: max(36 // len(x), 2)] for level in sweep.values]
         axis = {"tickvals": x, "ticktext": names, "tickangle": 0, "showticklabels": len(x) <= 12}
+        axis["range"] = [-0.5, len(x) - 0.5]
     mean, joined = sweep.lines[:, 0], isinstance(each, Numeric)
     if not profile.target:
         for place, colour in shown_classes(profile).items():
@@ -84,9 +85,10 @@ def sweep_chart(profile: Profile, sweep: Sweep, height: int) -> Figure:
     colour = charts.RED if sweep.outside else charts.INK
     marker = {"size": 10, "color": colour, "symbol": "diamond" if sweep.outside else "circle"}
     level = profile.here[0] if profile.target else profile.here.max()
-    traces.append(charts.points(at, [level]) | {"marker": marker, "cliponaxis": False})
-    upright = {"type": "line", "x0": at[0], "x1": at[0], "yref": "paper", "y0": 0, "y1": 1}
-    shapes.append(upright | {"line": {"color": colour, "width": 1, "dash": "dot"}})
     still = {"fixedrange": True, "automargin": False}
     axes = axis | still, _y_axis(profile) | still
-    return charts.figure(traces, "", "", height, *axes, margin=_MARGINS, shapes=shapes, hovermode=False)
+    traces.append(charts.line([at[0]] * 2, axes[1]["range"], colour=colour, dash="dot", width=1))
+    traces.append(charts.points(at, [level]) | {"marker": marker, "cliponaxis": False})
+    # `meta` tells charts.js that it may move the lines without drawing the axes again.
+    look: dict[str, Any] = {"margin": _MARGINS, "shapes": shapes, "hovermode": False, "meta": "lines move"}
+    return charts.figure(traces, "", "", height, *axes, **look)

@@ -48,11 +48,11 @@ class Sheet:
 
 @dataclass(frozen=True, eq=False)
 class HeldModel:
-    """The model in use, with the table it was fitted to unless it was opened from a file."""
+    """The model in use, with the call that made it unless it was opened from a file."""
 
     model: Model
     name: str = "model.json"
-    origin: Sheet | None = None
+    origin: "Call | None" = None
 
     @property
     def key(self) -> str:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, Self
 
-from htmltools import Tag, TagChild, tags
+from htmltools import Tag, TagAttrs, TagChild, tags
 
 from inoculum.web.bench import Bench
 from inoculum.web.parts import alert
@@ -27,6 +27,7 @@ class Field:
     content: TagChild
     fold: tuple[str, str]  # its title, and the form that it belongs to
     problem: str | None = None
+    blocking: bool = True  # whether the problem keeps the page from running
 
 
 def _titled(choices: Choices) -> Mapping[str, str]:
@@ -69,7 +70,7 @@ class Form:
 
     @property
     def sound(self) -> bool:
-        return not any(each.problem for each in self.fields)
+        return not any(each.problem and each.blocking for each in self.fields)
 
     def values(self, name: str, default: Any = None) -> tuple[str, ...]:
         """`set:aw` is the entry `aw` of the mapping `set`."""
@@ -81,7 +82,7 @@ class Form:
             preset = preset.get(entry) if isinstance(preset, Mapping) else None
         return _texts(default if preset is None else preset)
 
-    def control(self, name: str) -> dict[str, str]:
+    def control(self, name: str) -> TagAttrs:
         """The attributes by which a control's changes come back to this form."""
         return {"name": name, "data-form": self.key}
 
@@ -153,7 +154,7 @@ class Form:
 
     def entry(self, name: str, default: Any = None, example: str = "") -> tuple[str, Tag]:
         value = ", ".join(self.values(name, default)).strip()
-        quiet = {"autocomplete": "off", "spellcheck": "false"}
+        quiet: TagAttrs = {"autocomplete": "off", "spellcheck": "false"}
         return value, tags.input(self.control(name), quiet, type="text", value=value, placeholder=example)
 
     def text(
@@ -188,7 +189,7 @@ class Form:
     def worded(self, message: str) -> str:
         return in_lab_words(message, self.labels)
 
-    def blame(self, message: str, first: int = 0) -> bool:
+    def blame(self, message: str, first: int = 0, blocking: bool = True) -> bool:
         """Put a message beside the field that it speaks of, if there is one from `first` on."""
         places = {each.name: place for place, each in enumerate(self.fields) if place >= first}
         entries = [name for name in places if ":" in name and f"'{name.partition(':')[2]}'" in message]
@@ -196,7 +197,7 @@ class Form:
             name := next((each for each in (*entries, *options_in(message)) if each in places), None)
         ) is None:
             return False
-        self.fields[places[name]] = replace(self.fields[places[name]], problem=message)
+        self.fields[places[name]] = replace(self.fields[places[name]], problem=message, blocking=blocking)
         return True
 
     def draw(self) -> list[Tag]:

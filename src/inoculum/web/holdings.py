@@ -47,7 +47,11 @@ def ask_model(form: Form) -> HeldModel | None:
         shown = drop_zone("model", " or ", link("fit one", "fit", "link"))
     else:
         title = f"{_KINDS[held.model.record.kind]} of {', '.join(held.model.validation)}"
-        source = f"Fitted to {held.origin}" if held.origin else f"From {held.name}"
+        source = f"From {held.name}"
+        if held.origin:
+            source = (
+                f"{'Updated with' if held.origin.command == 'update' else 'Fitted to'} {held.origin.sheet}"
+            )
         shown = file_card("model", title, source, "model", file_button("Open a saved model", "model", "link"))
     form.add([tags.span("Model", class_="label"), shown], problem=form.bench.model_problem())
     return held

@@ -51,8 +51,14 @@ def paste_button(title: str, slot: str, look: str = "button", template: str = ""
 
 
 def download(bench: Bench, screen: str, title: str, file: str, write: Callable[[Path], object]) -> Tag:
+    return download_link(bench, screen, [icon("download"), title], file, write, "button")
+
+
+def download_link(
+    bench: Bench, screen: str, title: TagChild, file: str, write: Callable[[Path], object], look: str = "link"
+) -> Tag:
     bench.downloads[key := f"{screen}/{file}"] = Download(file, write)
-    return tags.button(icon("download"), title, type="button", class_="button", data_download=key)
+    return tags.button(title, type="button", class_=look, data_download=key)
 
 
 def buttons(*each: TagChild) -> Tag:

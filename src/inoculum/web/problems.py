@@ -17,6 +17,13 @@ _ON_DATA_PAGE = {
     "time": "Time",
     "run": "Run or well",
     "exclude": "Runs",
+    "gaps": "Text for a missing value",
+    "dates": "Dates",
+    "decimal": "Decimal mark",
+    "blank": "Blank",
+    "layout": "Plate key",
+    "detection_limit": "Detection limit",
+    "counting_limit": "Counting limit",
 }
 
 
@@ -48,6 +55,8 @@ def in_lab_words(message: str, labels: Mapping[str, str] | None = None) -> str:
     def family(found: re.Match[str]) -> str:
         return f"“{FAMILIES[found[1]].title}”" if found[1] in FAMILIES else found[0]
 
+    # Beside a menu, its choices need no repeating.
+    message = re.sub(r"(--[a-z-]+) [a-z-]+ or \1 [a-z-]+", r"\1", message)
     return _OPTION.sub(label, re.sub(r"--model ([a-z-]+)", family, message))
 
 

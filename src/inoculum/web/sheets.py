@@ -3,18 +3,20 @@
 import csv
 import io
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
+from shutil import copyfile
 from typing import Any
 
 from htmltools import Tag, TagChild, tags
 from python_calamine import CalamineError, CalamineWorkbook
 
+from inoculum.tables.censoring import flag_columns
 from inoculum.tables.reading import read_table
 from inoculum.web.bench import Slot
 from inoculum.web.calls import Sheet, Upload, given
 from inoculum.web.forms import Form
-from inoculum.web.parts import action, file_button, icon, paste_button
-from inoculum.web.problems import explained
+from inoculum.web.parts import action, download_link, file_button, icon, paste_button
+from inoculum.web.problems import explained, options_in
 
 _AUTOMATIC = "Automatic"
 
@@ -118,9 +120,17 @@ def ask_sheet(form: Form, name: str, label: str, hint: str = "", start: str = ""
         others.append(action("Go back to the last file", "put-away", name, "link"))
     else:
         others += [paste_button("Paste", name, "link", start), action("Remove", "put-away", name, "link")]
+    if str(upload) == f"pasted-{name}.txt":  # the command names it, and the user has no such file
+        others.append(download_link(form.bench, name, "Save", str(upload), partial(copyfile, upload.path)))
     detail = "Not read yet"
     if sheet and not slot.problem:
-        detail = f"{len(sheet.table):,} rows · {sheet.table.shape[1]} columns"
+        detail = (
+            f"{len(sheet.table):,} rows · {sheet.table.shape[1] - len(flag_columns(sheet.table))} columns"
+        )
+        # An open question about one column stops only the work that uses that column.
+        for fault in sheet.table.attrs["faults"].values():
+            if {"dates", "decimal"} & set(options_in(fault)):
+                form.blame(fault, first, blocking=False)
     unplaced = slot.problem and not form.blame(slot.problem, first)
     card = file_card("table", str(upload), detail, name, *others)
     form.add([title, card], name, label, slot.problem if unplaced else None)

@@ -68,7 +68,7 @@ def _wire_screen(bench: Bench, screen: Screen, outputs: Outputs) -> Callable[[],
     @reactive.effect
     def _collect() -> None:
         if (outcome := job.collect()) and isinstance(outcome.result, Model):
-            bench.use(HeldModel(outcome.result, origin=outcome.call.sheet))
+            bench.use(HeldModel(outcome.result, origin=outcome.call))
 
     def start() -> None:
         job.problem.set(None)

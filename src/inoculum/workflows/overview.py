@@ -15,7 +15,7 @@ from inoculum.tables.times import elapsed
 from inoculum.tables.units import names_time
 
 _TAXON = re.compile(r"taxon|species|organism|genus")
-_READING = re.compile(r"value|reading|response|result|yield|rate|biomass|growth")
+_READING = re.compile(r"(?<![a-z])(value|reading|response|result|yield|rate|biomass|growth|grew)(?![a-z])")
 _SKETCH_POINTS = 48
 
 
@@ -26,22 +26,20 @@ def guess_columns(table: pd.DataFrame) -> Roles:
     clocks = [name for name in columns if run and names_time(name) and not constant_within(table, name, run)]
     time = guess_time(table, [name for name in columns if name != run]) or next(iter(clocks), None)
     free = [name for name in columns if name not in (time, run)]
-    numeric = [name for name in free if holds_numbers(table, name) and table[name].nunique() > 2]
 
     def likelihood(name: str) -> tuple[bool, ...]:
-        sound = name not in table.attrs.get("faults", {})
-        moving = not (run and time) or not constant_within(table, name, run)
+        numeric = holds_numbers(table, name) and table[name].nunique() > 2
+        scaled = numeric and name not in table.attrs.get("faults", {})
         return (
-            moving,
-            sound and describe_target(table, name).scale != "linear",
+            bool(run and time and numeric and not constant_within(table, name, run)),
+            scaled and describe_target(table, name).scale != "linear",
             bool(_READING.search(plain(name))),
+            time is None and bool(_TAXON.fullmatch(plain(name))),
+            numeric,
         )
 
-    taxa = [name for name in free if _TAXON.fullmatch(plain(name)) and time is None]
     # Of columns alike, the last: results are written to the right of their conditions.
-    ranked = sorted(numeric, key=likelihood)
-    found = taxa[:1] if taxa and not (ranked and any(likelihood(ranked[-1])[1:])) else (ranked or free)[-1:]
-    return Roles(tuple(found), (), time, run)
+    return Roles(tuple(sorted(free, key=likelihood)[-1:]), (), time, run)
 
 
 def run_names(table: pd.DataFrame, run: str) -> list[str]:

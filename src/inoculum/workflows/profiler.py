@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ Setting = float | str
 
 _MARGIN = 0.15  # of the tested range, by which a sweep goes beyond it on each side
 _STEPS = 60
+_POINTS = 36  # on a curve
 _MOST_LEVELS = 40
 
 
@@ -57,6 +59,7 @@ def _rounded(values: Floats, digits: int) -> Floats:
     return np.array([float(f"{each:.{digits}g}") for each in values])
 
 
+@lru_cache(256)
 def stops(each: Numeric) -> Floats:
     """Round values, evenly spaced on the model's scale, over the tested range and a little beyond."""
     low, high = float(each.stretched(each.low)), float(each.stretched(each.high))
@@ -86,7 +89,8 @@ def typical(each: Input) -> Setting:
 def _values(each: Input, setting: Setting) -> Array:
     if isinstance(each, Category):
         return np.array(list(dict.fromkeys([*each.levels[:_MOST_LEVELS], setting])), object)
-    return np.union1d(stops(each), [float(setting)])
+    values = stops(each)
+    return np.union1d(values[np.linspace(0, len(values) - 1, _POINTS).round().astype(int)], [float(setting)])
 
 
 def _columns(each: Input, values: Array) -> Floats:

@@ -18,9 +18,16 @@ const chartOptions = {
   modeBarButtons: [[saveAs("svg"), saveAs("png")], ["zoom2d", "resetScale2d"]],
 };
 
+const atOnce = { mode: "immediate", transition: { duration: 0 }, frame: { duration: 0, redraw: false } };
+
 window.drawChart = async (chart, json) => {
   const figure = JSON.parse(json);
-  await Plotly.react(chart, figure.data, figure.layout, chartOptions);
+  const frame = figure.layout.meta === "lines move" && JSON.stringify([figure.layout, figure.data.length]);
+  const kept = frame && frame === chart.frame;
+  chart.frame = frame;
+  // Moving the lines in a frame that stays as it is takes a fraction of the time of drawing it again.
+  if (kept) await Plotly.animate(chart, { data: figure.data }, atOnce).catch(() => {});
+  else await Plotly.react(chart, figure.data, figure.layout, chartOptions);
   chart.classList.add("drawn");
 };
 

@@ -83,9 +83,10 @@ document.addEventListener("submit", (event) => {
   if (event.target.dataset.screen) send("start", event.target.dataset.screen);
 });
 
-document.addEventListener("click", async ({ target }) => {
+document.addEventListener("click", async ({ target, detail }) => {
   const button = target.closest("button");
-  if (button?.dataset.verb) send(button.dataset.verb, button.dataset.subject);
+  // The second half of a double click on Fit would land on Cancel.
+  if (button?.dataset.verb && detail < 2) send(button.dataset.verb, button.dataset.subject);
   if (button?.hasAttribute("data-copy")) {
     await navigator.clipboard.writeText(button.previousElementSibling.textContent);
     button.textContent = "Copied";

@@ -12,20 +12,13 @@ window.loadCharts = () => (plotly ??= script("plotly.js").then(() => script("rep
 // A chart is drawn only while it is near the screen: a plate's report has hundreds of panels.
 const waiting = new Map();
 const nearby = new Set();
-let drawing = false;
 
 async function drawNearby() {
-  if (drawing) return;
-  drawing = true;
-  try {
-    await window.loadCharts();
-    for (let chart; (chart = [...waiting.keys()].find((each) => nearby.has(each))); ) {
-      const figure = waiting.get(chart);
-      waiting.delete(chart);
-      await window.drawChart(chart, figure);
-    }
-  } finally {
-    drawing = false;
+  await window.loadCharts();
+  for (const [chart, figure] of waiting) {
+    if (!nearby.has(chart)) continue;
+    waiting.delete(chart);
+    window.drawChart(chart, figure);
   }
 }
 

@@ -43,6 +43,7 @@ def show(form: Form) -> View:
         form.heading("How it goes")
         form.add(_steps())
         return View(_welcome())
+    form = form.about(f"examples {data.sheet.key}")
     with form.folded("Open an example instead"):
         form.add(
             tags.div(

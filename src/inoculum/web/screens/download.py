@@ -6,11 +6,14 @@ from htmltools import Tag, TagChild, tags
 
 import inoculum
 from inoculum.api.model import Model
+from inoculum.common.errors import InputError
+from inoculum.exporters.portable import portable
 from inoculum.web.bench import Bench
 from inoculum.web.calls import Call, HeldModel
 from inoculum.web.forms import Form
 from inoculum.web.holdings import ask_model
 from inoculum.web.parts import buttons, command_box, download
+from inoculum.web.problems import in_lab_words
 from inoculum.web.views import View, needs_model, outcome_downloads
 
 _EXPORTS = {
@@ -45,6 +48,11 @@ def _kept(bench: Bench, model: Model) -> list[Tag]:
 
 
 def _exports(bench: Bench, held: HeldModel, compact: bool) -> list[Tag]:
+    heading = tags.h2("Use it without Inoculum")
+    try:
+        portable(held.model.record)
+    except InputError as error:
+        return [heading, tags.p(in_lab_words(str(error)), class_="hint")]
     cards, commands = [], []
     for to, (title, about) in _EXPORTS.items():
         files = [f"model.{ending}" for ending in _ENDINGS.get(to, (to,))]
@@ -53,7 +61,7 @@ def _exports(bench: Bench, held: HeldModel, compact: bool) -> list[Tag]:
         commands.append(Call("export", [held], {"to": to, "out": files[0], "compact": compact}).spelt())
     hint = tags.p("Each takes your own units in, and gives your own units out.", class_="hint")
     return [
-        tags.h2("Use it without Inoculum"),
+        heading,
         hint,
         tags.div(*cards, class_="cards"),
         command_box("\n".join(commands)),

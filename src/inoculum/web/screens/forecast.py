@@ -67,13 +67,13 @@ def show(form: Form) -> View:
     if (held := ask_model(form)) is None:
         return needs_model("clock", _ABOUT)
     record = held.model.record
-    if not isinstance(record, Regression) or record.encoding.time_column is None:
+    if not isinstance(record, Regression) or (clock := record.encoding.time_column) is None:
         text = "A forecast follows a level, such as a count, that was fitted over time. This model has none."
         return needs_model("clock", text, "This needs a model of curves")
     encoding, targets = record.encoding, list(held.model.validation)
     form = form.about(f"forecast {hash(tuple(targets))}", form.bench.preset("forecast"))
     inputs = [each for each in encoding.inputs if each.name != encoding.time and only_value(each) is None]
-    end, usual = encoding.numeric[encoding.time_column].high, [typical(each) for each in inputs]
+    end, usual = encoding.numeric[clock].high, [typical(each) for each in inputs]
     start = template([[encoding.time, *(each.name for each in inputs)], [0, *usual], [end, *usual]])
     history = ask_sheet(form, "history", "Storage history", "A logger file or a planned profile.", start)
     options: dict[str, Any] = {

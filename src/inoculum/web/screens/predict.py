@@ -29,5 +29,8 @@ def show(form: Form) -> View:
         hint="Needs their measurements. It reports the error before and after.",
     )
     call = Call("update" if further else "predict", [held, sheet]) if sheet else None
+    if further and sheet and held.origin and held.origin.sheet is sheet:
+        form.hint("The model has learnt these rows already.")
+        call = None
     title = "Ready to predict" if sheet else "Add the rows to predict"
     return View(empty("table", title, _ABOUT), call, "Train further" if further else "Predict")

@@ -107,6 +107,10 @@ def show(form: Form) -> View:
         "Reading the charts", "Each shows what happens if that input alone changes, with the others held."
     )
     form.add(_legend(found))
+    if verdicts := held.model.page.verdicts:
+        trust = verdicts[min(targets.index(target), len(verdicts) - 1)]
+        form.heading("How far to trust it")
+        form.add(tags.p(trust.headline, class_="hint" if trust.tone == "good" else "notice"))
     height = 290 if len(inputs) <= 3 else 150
     cards = [_card(form, name, found, sweep, height) for name, sweep in zip(names, found.sweeps, strict=True)]
     save = download(
@@ -114,7 +118,7 @@ def show(form: Form) -> View:
     )
     main = tags.div(
         tags.div(HTML(page_fragment(Page("", "", [verdict(found)], ()))), class_="answer", role="status"),
-        tags.div(*cards, class_="sweeps"),
+        tags.div(*cards, class_="sweeps four" if len(cards) == 4 else "sweeps"),
         command_box(Call("predict", [held, "settings.csv"]).spelt()),
         class_="profiler",
     )

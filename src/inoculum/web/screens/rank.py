@@ -28,7 +28,7 @@ def _usual_levels(each: Input, compared: bool) -> str:
 
 def _ask_input(form: Form, each: Input, compared: bool, is_time: bool) -> tuple[str, str]:
     """The option that takes this input, and its value."""
-    uses = {"factors": "Compare", "vary": "Varies daily", "": "Whole run" if is_time else "From a table"}
+    uses = {"factors": "Compare", "vary": "Varies", "": "All times" if is_time else "In a file"}
     varied = form.preset.get("vary", {}).get(each.name)
     use, menu = form.menu(f"use {each.name}", uses, "vary" if varied else "" if is_time else "factors")
     menu.attrs["aria-label"], text, entry = f"How {each.name} is set", "", None
@@ -56,7 +56,10 @@ def show(form: Form) -> View:
         if target and name != target
     }
     options: dict[str, Any] = {"target": target, "minimise": goal == "low", "keep": given(limits)}
-    form.heading("Inputs", "List levels, as 4, 8, 12, or give a range to search, as 4:12.")
+    form.heading(
+        "Inputs",
+        "Compare levels, as 4, 8, 12, or search a range, as 4:12. One that varies is drawn anew each day.",
+    )
     for place, each in enumerate({each.name: each for each in record.encoding.inputs}.values()):
         use, text = _ask_input(form, each, place < _COMPARED_INPUTS, each.name == record.encoding.time)
         if text:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from inoculum.models.process.record import Process
-from inoculum.tables.roles import as_names
 from inoculum.web.calls import Call, given
 from inoculum.web.forms import Form
 from inoculum.web.holdings import ask_model
@@ -36,16 +35,12 @@ def _typical_plan(record: Process) -> str:
 def show(form: Form) -> View:
     if (held := ask_model(form)) is None or not isinstance(record := held.model.record, Process):
         return needs_model("flask", f"{_ABOUT} {_HOW}", "This needs a process model")
-    example, form = form.bench.preset("simulate"), form.about(f"simulate {held.key}")
+    form = form.about(f"simulate {held.key}", form.bench.preset("simulate"))
     hint = "“Type or paste” starts you off with a typical run."
     plan = ask_sheet(form, "plan", "Plan", hint, _typical_plan(record))
     restart = form.switch("restart", "Go on from the latest sample", hint="For a run in progress.")
-    usual = dict(each.rpartition("=")[::2] for each in as_names(example.get("until")))
     form.heading("When will it reach a value?")
-    goals = {name: form.number(f"until:{name}", name, usual.get(name)) for name in record.setup.names}
-    options = {
-        "restart": restart,
-        "until": [f"{name}={value:.15g}" for name, value in goals.items() if value is not None],
-    }
+    goals = {name: form.number(f"until:{name}", name) for name in record.setup.names}
+    options = {"restart": restart, "until": given(goals)}
     call = Call("simulate", [held, plan], given(options)) if plan else None
     return View(empty("flask", "Ready to simulate" if plan else "Add a plan", _ABOUT), call, "Simulate")

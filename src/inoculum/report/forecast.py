@@ -8,6 +8,7 @@ from inoculum.common.arrays import Floats
 from inoculum.report import charts
 from inoculum.report.page import Block, Bullets, Chart, Page, Section, Table, Text, Verdict, number, percent
 from inoculum.report.storage import map_blocks
+from inoculum.tables.units import convert_time
 from inoculum.workflows.forecast import ForecastResult, Outlook
 from inoculum.workflows.forecast.outlook import AHEAD, NEVER, PASSED
 
@@ -130,7 +131,7 @@ def _charts(result: ForecastResult, outlook: Outlook) -> list[Block]:
     def across(times: Floats) -> Any:
         if not dated or store.zero is None:
             return times
-        seconds = np.round(times * store.rows.attrs["seconds"]).astype("timedelta64[s]")
+        seconds = np.round(convert_time(times, store.unit or "s", "s")).astype("timedelta64[s]")
         return (store.zero.tz_localize(None).to_datetime64().astype("datetime64[s]") + seconds).astype(str)
 
     times = np.union1d(np.linspace(0, end, 400), [outlook.now])

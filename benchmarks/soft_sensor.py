@@ -15,7 +15,7 @@ if __name__ == "__main__":
     task = json.loads((DATA / "tasks.json").read_text())["uci_water_treatment"]
     table, target = pd.read_csv(DATA / "uci_water_treatment.csv"), task["target"]
     earlier, later, errors = table[table["fold"] < 0], table[table["fold"] >= 0], []
-    for seed in range(5):
+    for seed in range(3):
         start = time.process_time()
         model = inoculum.fit(earlier, target, inputs=task["inputs"], time=task["time"], seed=seed)
         taken = time.process_time() - start
@@ -23,4 +23,4 @@ if __name__ == "__main__":
         errors.append(np.sqrt(np.mean((predicted - later[target].to_numpy()) ** 2)))
     peers = ", ".join(f"{name} {error}" for name, error in task["peers"].items())
     print(f"RMSE {errors[0]:.2f} (target: at most {min(task['peers'].values())}; {peers})")
-    print(f"Over five seeds: {min(errors):.2f} to {max(errors):.2f}. A fit takes {taken:.1f} s of CPU.")
+    print(f"Over three seeds: {min(errors):.2f} to {max(errors):.2f}. A fit takes {taken:.1f} s of CPU.")

@@ -8,7 +8,7 @@ from scipy import stats
 
 import inoculum
 from inoculum.examples import filter as example
-from inoculum.workflows.rank.plausible import Experiments, Kernel, Surfaces
+from inoculum.workflows.rank.plausible import KERNELS, Experiments, Kernel, Surfaces
 
 
 def titre(glucose, ph):
@@ -167,7 +167,7 @@ def test_drawn_surfaces_have_the_exact_posterior():
     x, asked = random.uniform(-1, 1, (8, 2)), random.uniform(-1, 1, (5, 2))
     tested = Experiments(x, np.sin(2 * x[:, 0]), np.full(8, 0.01), np.arange(8))
     kernel = Kernel(np.array([1.0, 2.0]), np.array([0.3, 0.1, 0.2, 0.4]), 1.0, 0.1)
-    mean, draws = Surfaces(tested, 0.0, 1.0, (kernel,) * 20).draws(asked, 400, random)
+    mean, draws = Surfaces(tested, 0.0, 1.0, (kernel,) * KERNELS).draws(asked, 200, random)
     gains = np.linalg.solve(kernel.of_readings(tested), kernel.between(x, asked))
     exact = kernel.between(asked, asked) - kernel.between(asked, x) @ gains
     assert mean == pytest.approx(tested.y @ gains)

@@ -1,11 +1,13 @@
 """Which earlier values of a plant log's inputs help to predict its target."""
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from inoculum.common.arrays import Floats, Integers
+from inoculum.tables.encoding import Encoding
 
-FURTHEST = 48
+_FURTHEST = 48
 _MOST_CHOSEN = 12
 _MOST_ROWS = 2000
 _FALSE_ALARMS = 0.05  # at most this chance of taking a lag where none matters
@@ -33,10 +35,10 @@ def _left(design: Floats, values: Floats, rows: slice = slice(None)) -> Floats:
 def _memory(residuals: Floats) -> Floats:
     """The filter that takes from each residual what those before it foretell."""
     windows = sliding_window_view(residuals, min(len(residuals) // 15, 8) + 1)
-    return np.r_[-np.linalg.lstsq(windows[:, :-1], windows[:, -1])[0], 1.0]
+    return np.append(-np.linalg.lstsq(windows[:, :-1], windows[:, -1])[0], 1.0)
 
 
-def helpful_lags(series: Floats, rows: Integers, y: Floats, furthest: int) -> list[tuple[int, int]]:
+def _helpful_lags(series: Floats, rows: Integers, y: Floats, furthest: int) -> list[tuple[int, int]]:
     """(column, rows back) for the lags that explain more than chance would, and improve later predictions.
 
     `series` has the inputs in order of time, and `y` has the target at its `rows`, which are in order too.
@@ -72,6 +74,28 @@ def helpful_lags(series: Floats, rows: Integers, y: Floats, furthest: int) -> li
             break
         chosen.append(best)
         design = np.column_stack([design, lagged[:, best]])
-    cut = 2 * len(y) // 3
-    errors = [np.abs(_left(each, y, slice(cut))[cut:]).mean() for each in (base, design)]
-    return sorted(offered[each] for each in chosen) if errors[1] < 0.98 * errors[0] else []
+    # Each lag must earn its place on the last third of these rows, when trained on those before.
+    cut, sizes = 2 * len(y) // 3, base.shape[1] + len(powers) * np.arange(len(chosen) + 1)
+    errors = [np.abs(_left(design[:, :size], y, slice(cut))[cut:]).mean() for size in sizes]
+    return [offered[each] for each in chosen[: int(np.argmin(errors * 1.02 ** np.arange(len(sizes))))]]
+
+
+def with_lagged_inputs(
+    encoding: Encoding, log: pd.DataFrame, targets: Floats, furthest: int | None
+) -> tuple[Encoding, list[str]]:
+    """The encoding with the lags that help, and a note. `targets` × rows is NaN where it must not be seen."""
+    order, inputs = np.argsort(encoding.times(log), kind="stable"), list(encoding.numeric.values())
+    series, chosen = encoding.raw(log)[order][:, list(encoding.numeric)], set()
+    for values in targets[:, order]:
+        if len(rows := np.flatnonzero(~np.isnan(values))):
+            chosen |= set(
+                _helpful_lags(series, rows, values[rows], _FURTHEST if furthest is None else furthest)
+            )
+    if not chosen:
+        return encoding, ["No earlier value of an input helped, so none is used."] * (furthest != 0)
+    lagged = [inputs[column].model_copy(update={"lag": lag}) for column, lag in sorted(chosen)]
+    note = (
+        f"Earlier rows help, and are inputs too: {'; '.join(each.title for each in lagged)}. "
+        f"Give predict the {max(each.lag for each in lagged)} row(s) before those that you want."
+    )
+    return encoding.model_copy(update={"inputs": (*encoding.inputs, *lagged)}), [note]

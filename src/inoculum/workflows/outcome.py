@@ -138,7 +138,7 @@ def set_trial(study: Study, readings: Readings, splits: Sequence[Split] | None =
 def _curve_points(study: Study, samples: Samples, tested: Flags) -> tuple[Integers, Floats]:
     """A grid of times through each tested group that has one setting."""
     time, which, times = study.encoding.time_column, [], []
-    groups = np.unique(samples.group[tested]) if time is not None and study.unit != "row" else []
+    groups = np.unique(samples.group[tested & (time is not None and study.unit != "row")])
     for each in groups[:MOST_CURVES]:
         own = np.flatnonzero(samples.group == each)
         if len(distinct_rows(samples.raw[own][:, study.encoding.condition_columns])[0]) == 1:

@@ -16,7 +16,7 @@ from inoculum.tables.roles import Roles, assign_roles, constant_within, exclude_
 from inoculum.tables.targets import Readings, describe_target, read_target
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import parse_time_unit
-from inoculum.workflows.lags import FURTHEST, helpful_lags
+from inoculum.workflows.lags import with_lagged_inputs
 from inoculum.workflows.request import FitRequest
 
 _SHORTEST_SERIES = 24
@@ -132,7 +132,7 @@ def _held_out_unit(
     if encoding.series and kind == "auto":
         return "period", time_blocks(encoding.times(table), 12), False
     # In order of their settings, which is how the report shows them.
-    conditions = np.zeros(len(table), np.int64)
+    conditions: Integers = np.zeros(len(table), np.int64)
     if roles.inputs:
         conditions = table.groupby(list(roles.inputs), dropna=False).ngroup().to_numpy(np.int64)
     if kind in ("rows", "leave-one-out"):
@@ -182,33 +182,13 @@ def _with_lags(study: Study, whole: pd.DataFrame, kept: Flags) -> Study:
         if furthest:
             raise InputError("--lags is for one long log of numeric inputs, with a --time and no --run.")
         return study
-    order = np.argsort(encoding.times(whole), kind="stable")
-    series, place = encoding.raw(whole)[order][:, list(encoding.numeric)], np.argsort(order)[kept]
     blocks = [study.samples(each)[0].group for each in study.readings]
-    cut, chosen = min(each[forward_splits(each)[0].test].min() for each in blocks), set()
-    for readings in study.readings:
-        rows = np.flatnonzero((study.group < cut) & ~np.isnan(readings.values))
-        if len(rows := rows[np.argsort(place[rows])]):
-            chosen |= set(
-                helpful_lags(
-                    series, place[rows], readings.values[rows], FURTHEST if furthest is None else furthest
-                )
-            )
-    if not chosen:
-        return replace(
-            study, notes=(*study.notes, *["No earlier value of an input helped."] * (furthest != 0))
-        )
-    lagged = [
-        list(encoding.numeric.values())[column].model_copy(update={"lag": lag})
-        for column, lag in sorted(chosen)
-    ]
-    encoding = encoding.model_copy(update={"inputs": (*encoding.inputs, *lagged)})
+    early = study.group < min(each[forward_splits(each)[0].test].min() for each in blocks)
+    targets = np.full((len(study.readings), len(whole)), np.nan)
+    targets[:, kept] = np.where(early, [each.values for each in study.readings], np.nan)
+    encoding, notes = with_lagged_inputs(encoding, whole, targets, furthest)
     raw = encoding.raw(whole)[kept]
-    note = (
-        f"Earlier values help, and are inputs too: {'; '.join(each.title for each in lagged)}. "
-        f"Give predict the {max(each.lag for each in lagged)} row(s) before those that you want."
-    )
-    return replace(study, encoding=encoding.fitted_to(raw), raw=raw, notes=(*study.notes, note))
+    return replace(study, encoding=encoding.fitted_to(raw), raw=raw, notes=(*study.notes, *notes))
 
 
 def prepare(table: pd.DataFrame, request: FitRequest) -> Study:

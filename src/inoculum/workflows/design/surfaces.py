@@ -138,7 +138,7 @@ def _spread_out(array: Integers, random: np.random.Generator) -> Integers:
             products = changed
         else:
             centred[pair, column] = centred[pair[::-1], column]
-    return np.rint(centred + (runs - 1) / 2).astype(np.int64)
+    return np.asarray(np.rint(centred + (runs - 1) / 2), np.int64)
 
 
 def _in_strata(factor: Factor, stratum: Integers) -> Array:

@@ -39,7 +39,7 @@ def climb(
     encoding: Encoding, goal: Goal, scenario: Scenario, space: Space, random: np.random.Generator, work: Work
 ) -> tuple[Integers, Floats]:
     """The best designs that a pattern search reaches from the best of many starts, best first."""
-    rough, size = scenario.rough(), len(space.ranges)
+    rough, size = scenario.rough(16), len(space.ranges)
     rows, shares = scattered(space, _SCATTERED, random)
     order = np.argsort(-_merit(encoding, goal, rough, space, rows, shares), kind="stable")
     champions = order[np.sort(np.unique(rows[order], return_index=True)[1])]

@@ -1,10 +1,11 @@
 """What each design may truly yield: the model's prediction, and the ways in which it may be wrong."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from inoculum.common.arrays import Flags, Floats
+from inoculum.common.arrays import Flags, Floats, Integers
 from inoculum.common.errors import InputError
 from inoculum.common.work import Work
 from inoculum.models.regression import Response
@@ -55,14 +56,14 @@ def beyond_tested(encoding: Encoding, scenario: Scenario, designs: Floats) -> Fl
     return encoding.outside(raw)
 
 
-def _coordinates(encoding: Encoding, settings: Floats, designs: Floats) -> Floats:
-    """Both, scaled. What the experiments never varied gets its scale from the designs."""
-    raw = np.vstack([settings, designs])
+def _coordinates(encoding: Encoding, raw: Floats, own: list[int]) -> Floats:
+    """The design columns, scaled. What the experiments never tried lies a whole range away from them."""
     x = np.array(encoding.scaled(raw))
     for column, each in encoding.numeric.items():
         if each.low == each.high:
             x[:, column] = 2 * (raw[:, column] - each.low) / (np.ptp(raw[:, column]) or 1.0)
-    return x
+    unseen = [~raw[:, place].any(axis=1) for place, _ in encoding.categories if place.start in own]
+    return np.column_stack([x[:, own], *(2.0 * each for each in unseen if each.any())])
 
 
 def _overreach(encoding: Encoding, scenario: Scenario, design: Floats, own: list[int]) -> float:
@@ -73,51 +74,68 @@ def _overreach(encoding: Encoding, scenario: Scenario, design: Floats, own: list
     return float(beyond.sum(axis=1).mean())
 
 
+def _tested(
+    encoding: Encoding, response: Response, own: list[int], design: Floats
+) -> tuple[Floats, Floats, Floats, Integers]:
+    """Each tested setting as a design, the model's mean miss there, that mean's variance, and its group."""
+    training = response.training
+    first, number = distinct_rows(training.raw[:, own])
+    residuals = training.y - response.expected(training.raw)[:, 0]
+    residuals[training.side * residuals < 0] = 0.0
+    offsets = np.bincount(number, residuals * training.count) / np.bincount(number, training.count)
+    scatter = np.sum((residuals - offsets[number]) ** 2) / max(len(number) - len(first), 1)
+    replicates = training.scatter.sum() / max(training.count.sum() - len(number), 1)
+    noise = np.maximum(scatter / np.bincount(number), replicates / np.bincount(number, training.count))
+    group = np.arange(len(first))
+    if encoding.time_column in own:  # the times of one curve are then settings that share their luck
+        noise, group = np.full(len(first), np.mean(residuals**2)), training.group[first].astype(np.int64)
+    some = np.sort(np.random.default_rng(0).permutation(len(first))[:_MOST_SETTINGS])
+    settings = np.tile(design, (len(some), 1))
+    settings[:, own] = training.raw[first[some]][:, own]
+    return settings, offsets[some], noise[some], group[some]
+
+
 def foresee(
     encoding: Encoding,
-    response: Response,
+    responses: Sequence[Response],
     scenario: Scenario,
     designs: Floats,
     random: np.random.Generator,
     work: Work,
-) -> Outlook:
-    """Each tested setting counts as one experiment, however many rows it gave."""
-    training, own = response.training, design_columns(encoding, scenario, designs)
-    first, number = distinct_rows(training.raw[:, own])
-    residuals = training.y - response.expected(training.raw)[:, 0]
-    residuals[training.side * residuals < 0] = 0.0
-    counts, rows = np.bincount(number, training.count), np.bincount(number)
-    offsets = np.bincount(number, residuals * training.count) / counts
-    scatter = np.sum((residuals - offsets[number]) ** 2) / max(len(number) - len(first), 1)
-    timed = encoding.time_column in own
-    noise = np.full(len(first), np.mean(residuals**2)) if timed else scatter / rows
-    some = np.sort(random.permutation(len(first))[:_MOST_SETTINGS])
-    settings = np.tile(designs[0], (len(some), 1))
-    settings[:, own] = training.raw[first[some]][:, own]
+) -> list[Outlook]:
+    """Each tested setting counts as one experiment, however many rows it gave.
 
-    by_profile = simulate(response, scenario, np.vstack([settings, designs]), work)
-    if not np.isfinite(by_profile).all():
-        raise InputError(
-            "The model has no finite prediction for some designs. Keep nearer the tested ranges."
-        )
-    predicted = by_profile.mean(axis=1)
-    unseen = [
-        np.r_[np.zeros(len(some)), ~designs[:, place].any(axis=1)]
-        for place, _ in encoding.categories
-        if place.start in own
-    ]
-    x = np.column_stack(
-        [_coordinates(encoding, settings, designs)[:, own], *(2 * each for each in unseen if each.any())]
-    )
-    group = training.group[first[some]].astype(np.int64) if timed else np.arange(len(some))
-    tested = Experiments(x[: len(some)], predicted[: len(some)] + offsets[some], noise[some], group)
-
-    work.tell("Weighing the model's own uncertainty")
-    surfaces = Surfaces.through(tested, random)
-    smooth, draws = surfaces.draws(x, int(np.clip(_DRAWN_VALUES // len(x) // KERNELS, 10, 200)), random)
-    # The surfaces are a second opinion. The truth may lie near either, unless the model has shown no skill.
-    trust = random.normal(*((0.5, 0.5) if has_skill(response) else (0.0, 0.25)), draws.shape[1])
-    draws += (predicted - smooth)[:, None] * trust
-    draws += random.normal(0, training.y.std() * _overreach(encoding, scenario, designs[0], own), len(trust))
-    repeatability = float(np.sqrt(surfaces.luck**2 + noise.mean()))
-    return Outlook(by_profile[len(some) :], draws[len(some) :], draws[: len(some)], repeatability)
+    Every outlook's `tested` draws are at the first response's settings, so that they pair up.
+    """
+    own, outlooks = design_columns(encoding, scenario, designs), []
+    asked = np.vstack([designs, _tested(encoding, responses[0], own, designs[0])[0]])
+    each = int(np.clip(_DRAWN_VALUES // len(asked) // KERNELS, 5, 100))
+    for response in responses:
+        settings, offsets, noise, group = _tested(encoding, response, own, designs[0])
+        raw, count = np.vstack([asked, settings]), len(asked)
+        by_profile = simulate(response, scenario, designs, work)
+        # The tested settings meet a sample of the days, and the first design tells how far off
+        # that sample is.
+        others = simulate(
+            response, scenario.rough(64), np.vstack([designs[:1], raw[len(designs) :]]), work
+        ).mean(axis=1)
+        predicted = np.r_[by_profile.mean(axis=1), others[1:] + by_profile[0].mean() - others[0]]
+        if not np.isfinite(predicted).all():
+            raise InputError(
+                "The model has no finite prediction for some designs. Keep nearer the tested ranges."
+            )
+        work.tell("Weighing the model's own uncertainty")
+        x, measured = _coordinates(encoding, raw, own), predicted[count:] + offsets
+        # What no model could predict may well be noise.
+        noise = noise if has_skill(response) else np.maximum(noise, 0.15 * measured.var())
+        surfaces = Surfaces.through(Experiments(x[count:], measured, noise, group), random)
+        smooth, draws = surfaces.draws(x[:count], each, random)
+        # The surfaces are a second opinion. The truth may lie near either, unless the model has
+        # shown no skill.
+        usual, doubt = (0.5, 0.5) if has_skill(response) else (0.0, 0.25)
+        draws += (predicted[:count] - smooth)[:, None] * random.normal(usual, doubt, draws.shape[1])
+        overreach = response.training.y.std() * _overreach(encoding, scenario, designs[0], own)
+        draws += random.normal(0, overreach, draws.shape[1])
+        repeatability, shown = float(np.sqrt(surfaces.luck**2 + noise.mean())), len(designs)
+        outlooks.append(Outlook(by_profile, draws[:shown], draws[shown:], repeatability))
+    return outlooks

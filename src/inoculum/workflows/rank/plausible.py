@@ -5,14 +5,15 @@ Its length scales, sizes and noise are sampled too, since a handful of experimen
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from inoculum.common.arrays import Floats, Integers
 from inoculum.models.formula import distances
 
-KERNELS = 20
-_WARM_UP, _THINNING = 60, 5
+KERNELS = 40
+_WARM_UP = 50
 _WAVES = 384
 _JUDGING = 120  # the experiments that judge a kernel; the cost grows with their cube
 _AT_ONCE = 4096
@@ -115,11 +116,17 @@ class Surfaces:
         centre, scale = float(tested.y.mean()), float(np.sqrt(tested.y.var() + tested.noise.mean())) or 1.0
         tested = Experiments(tested.x, (tested.y - centre) / scale, tested.noise / scale**2, tested.group)
         some = random.permutation(len(tested.y))[:_JUDGING]
-        chain = _chain(
-            Experiments(tested.x[some], tested.y[some], tested.noise[some], tested.group[some]), random
-        )
-        states = [next(chain) for _ in range(_WARM_UP + _THINNING * KERNELS)]
-        return cls(tested, centre, scale, tuple(map(Kernel.at, states[_WARM_UP::_THINNING])))
+        judges = Experiments(tested.x[some], tested.y[some], tested.noise[some], tested.group[some])
+        # Few experiments can be explained in several ways, and they make further chains cheap.
+        chains, stride = (4, 6) if len(some) <= 40 else (1, 4)
+        states = [
+            state
+            for _ in range(chains)
+            for state in islice(
+                _chain(judges, random), _WARM_UP, _WARM_UP + KERNELS // chains * stride, stride
+            )
+        ]
+        return cls(tested, centre, scale, tuple(map(Kernel.at, states)))
 
     @property
     def luck(self) -> float:

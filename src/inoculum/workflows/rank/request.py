@@ -94,7 +94,13 @@ def _bound(model: Regression, name: str, given: Limits) -> Bound:
         open_end if each is None or str(each).strip() == "" else as_number(each)
         for each, open_end in zip(parts, (-np.inf, np.inf), strict=False)
     ]
-    if len(parts) != 2 or ends[0] is None or ends[1] is None or not ends[0] < ends[1] or np.isinf(ends).all():
+    if (
+        len(parts) != 2
+        or ends[0] is None
+        or ends[1] is None
+        or not ends[0] < ends[1]
+        or ends == [-np.inf, np.inf]
+    ):
         raise InputError(f"--keep {name} takes limits as low:high, :high or low:, not '{given}'.")
     return Bound(_response(model, name), ends[0], ends[1])
 

@@ -16,8 +16,7 @@ from inoculum.workflows.design.orthogonal import full_factorial
 from inoculum.workflows.rank.request import RankRequest
 from inoculum.workflows.rank.space import Space, raw_columns, raw_settings
 
-_GRIDS = {1: 65, 2: 25}  # points along each changing input, by their number
-_ROUGH = 16
+_GRIDS = {1: 33, 2: 21}  # points along each changing input, by their number
 _ROWS_AT_ONCE = 8192
 _MOST_ROWS = 50_000_000
 
@@ -27,7 +26,7 @@ class Scenario:
     """A profile's mean outcome is the sum of the outcomes at `nodes[places]` times `weights`.
 
     With one or two changing inputs the nodes are a fine grid, and each day is interpolated on it: the model
-    is then asked 65 times a design, however many days there are. Otherwise they are the days themselves.
+    is then asked 33 times a design, however many days there are. Otherwise they are the days themselves.
     """
 
     columns: list[int]  # of the raw matrix
@@ -40,12 +39,12 @@ class Scenario:
     def profiles(self) -> int:
         return len(self.days)
 
-    def rough(self) -> "Scenario":
-        """One short profile that stands for them all, for searching."""
+    def rough(self, most: int) -> "Scenario":
+        """One short profile that stands for them all."""
         days = np.vstack(list(self.days))
-        if len(self.nodes) <= _ROUGH:
+        if len(self.nodes) <= most:
             return self
-        middles = (np.arange(_ROUGH) + 0.5) * len(days) / _ROUGH
+        middles = (np.arange(most) + 0.5) * len(days) / most
         return _day_by_day(self.columns, days[None, np.argsort(days[:, 0])[middles.astype(np.int64)]])
 
 
@@ -72,7 +71,7 @@ def _on_grid(encoding: Encoding, columns: list[int], days: Floats) -> Scenario:
     places = corners @ points ** np.arange(len(columns))[::-1]
     nodes = np.column_stack([each.ravel() for each in np.meshgrid(*axes, indexing="ij")])
     pairs = zip(places, weights, strict=True)
-    summed = np.array([np.bincount(place.ravel(), weight.ravel(), len(nodes)) for place, weight in pairs])
+    summed = np.array([np.bincount(at.ravel(), own.ravel(), len(nodes)) for at, own in pairs], np.float64)
     return Scenario(columns, days, nodes, np.broadcast_to(np.arange(len(nodes)), summed.shape), summed)
 
 
@@ -91,7 +90,7 @@ def draw_scenario(
         request.days if space.operating or space.along_time else 1,
     )
     values: dict[str, Array] = {
-        each.name: random.uniform(*each.levels, shape)
+        each.name: random.uniform(each.levels[0], each.levels[1], shape)
         if each.continuous
         else random.choice(each.values, shape)
         for each in space.varied

@@ -23,6 +23,7 @@ MOST_DESIGNS = 50_000
 class Space:
     """A design is a row of `listed`, with a value from each of `ranges`."""
 
+    columns: tuple[str, ...]  # of a design, in the order given
     listed: pd.DataFrame
     ranges: tuple[Factor, ...]
     varied: tuple[Factor, ...]
@@ -42,7 +43,7 @@ class Space:
             low, high = each.levels
             digits = 3 - int(np.floor(np.log10(high - low)))
             table[each.name] = np.clip(np.round(low + share * (high - low), digits), low, high)
-        return table
+        return table[list(self.columns)]
 
 
 def named_inputs(encoding: Encoding) -> dict[str, Input]:
@@ -84,7 +85,7 @@ def _columns(table: pd.DataFrame, inputs: dict[str, Input], names: Sequence[str]
     found = {}
     for name in (each for each in names if match_name(table.columns, each)):
         values = labels(table, name) if isinstance(inputs[name], Category) else numbers(table, name)
-        found[name] = pd.Series(values).replace("", None)
+        found[name] = pd.Series(values).mask(values == "")
     return pd.DataFrame(found, index=range(len(table)))
 
 
@@ -144,7 +145,9 @@ def lay_out(encoding: Encoding, request: RankRequest) -> Space:
     along_time = encoding.time in lacking
     logged = _logged(request.log, inputs, [name for name in lacking if name != encoding.time])
     lacking = [name for name in lacking if name not in (encoding.time, *logged.columns)]
-    unasked = request.propose and not (factors or request.candidates is not None)
+    unasked = (
+        request.propose and request.candidates is None and all(len(each.levels) == 1 for each in factors)
+    )
     if lacking and not (request.optimum or unasked):
         raise InputError(
             f"The model also needs {listed(lacking, 30)}. Give each one or more levels with --factor "
@@ -165,4 +168,5 @@ def lay_out(encoding: Encoding, request: RankRequest) -> Space:
     crossed = _crossed(table, [each for each in factors if not each.continuous])
     crossed.attrs = {}
     ranges = tuple(each for each in factors if each.continuous)
-    return Space(crossed, ranges, tuple(varied), logged, along_time, tuple(notes))
+    columns = (*table.columns, *(each.name for each in factors))
+    return Space(columns, crossed, ranges, tuple(varied), logged, along_time, tuple(notes))

@@ -198,6 +198,30 @@ def test_dates_minutes_and_fahrenheit_give_the_same_answer(kinetic):
     )
 
 
+def test_a_logger_with_a_date_a_time_of_day_and_a_failed_reading(kinetic, tmp_path):
+    rows = ["2026-03-28,22:00,10", "2026-03-29,10:00,20", "2026-03-29,22:00,-9999", "2026-03-30,10:00,20"]
+    (log := tmp_path / "log.csv").write_text("\n".join(["Date,Time,Temperature", *rows]), encoding="utf-8")
+    made, plain = (inoculum.forecast(kinetic, each, limit=7) for each in (log, history([10, 20], [0, 12])))
+    assert made.time_to_limit == pytest.approx(plain.time_to_limit, rel=1e-3)
+    assert "-9999" in " ".join(made.notes)
+
+
+def test_celsius_is_not_taken_for_kelvin():
+    table = study()
+    fitted = fit(table.assign(temperature=table["temperature"] + 273.15), "baranyi")
+    with pytest.raises(inoculum.InputError, match="same unit"):
+        inoculum.forecast(fitted, history(20.0), limit=7)
+
+
+def test_the_band_is_the_same_in_any_unit():
+    sizes = [study().assign(size=lambda table, unit=unit: table["log_cfu"] * unit) for unit in (1, 1e-12)]
+    early = [
+        inoculum.forecast(fit(each, "baranyi", "size"), history(PROFILES["up"]), limit=7 * unit)
+        for each, unit in zip(sizes, (1, 1e-12), strict=True)
+    ]
+    assert early[1].time_to_limit_early == pytest.approx(early[0].time_to_limit_early, rel=1e-3)
+
+
 def test_an_unknown_unit_is_asked_for_and_never_guessed(kinetic):
     unitless = fit(study("time"), "baranyi", time="time")
     logger = pd.DataFrame({"date": pd.date_range("2026-03-01", periods=9, freq="D"), "temperature": 15})
@@ -262,7 +286,9 @@ def test_a_real_logger_file(command, kinetic, shared, tmp_path):
         "--limit",
         7,
         "--json",
+        f"--report={tmp_path / 'report.html'}",
     )
+    assert "2017-02-18T18:03" in (tmp_path / "report.html").read_text(encoding="utf-8")
     found = json.loads(ran.out)
     assert 0 < found["time_to_limit_early"] < found["time_to_limit"]
 

@@ -13,6 +13,7 @@ import numpy as np
 from inoculum.common.arrays import Floats, Integers
 
 _LAG_ENDS = 0.15  # of the whole rise: well clear of the ripples of a fitted curve
+TINY = 1e-30  # keeps a divisor above 0, in any unit
 FURTHER = np.geomspace(1.04, 30.0, 40)  # multiples of the longest experiment
 
 
@@ -21,7 +22,7 @@ def extend(times: Floats, curves: Floats, top: Floats, pace: float = 1.0) -> Flo
     curves = np.maximum.accumulate(curves, axis=1)
     recent = int(np.searchsorted(times, 0.85 * times[-1]))
     slope = pace * (curves[:, -1:] - curves[:, recent, None]) / (times[-1] - times[recent])
-    room, later = np.maximum(top - curves[:, -1:], 1e-12), times[-1] * FURTHER
+    room, later = np.maximum(top - curves[:, -1:], TINY), times[-1] * FURTHER
     beyond = curves[:, -1:] + room * np.tanh(slope * (later - times[-1]) / room)
     return np.hstack([curves, beyond])
 
@@ -31,7 +32,7 @@ class Carrier:
 
     def __init__(self, times: Floats, curves: Floats, start: float, rise: float) -> None:
         self.times, self.start = times, float(start)
-        margin = _LAG_ENDS * max(rise, 1e-9)
+        margin = _LAG_ENDS * max(rise, TINY)
         self.awake = self.start + margin
         # A condition's own starting level is no property of the culture that arrives in it.
         offset = curves[:, :1] - self.start
@@ -47,7 +48,7 @@ class Carrier:
             return float(
                 np.interp(self.awake, curve[after - 1 : after + 1], self.times[after - 1 : after + 1])
             )
-        return float(self.times[-1] * (self.awake - curve[0]) / max(curve[-1] - curve[0], 1e-12))
+        return float(self.times[-1] * (self.awake - curve[0]) / max(curve[-1] - curve[0], TINY))
 
     def follow(self, conditions: Integers, steps: Floats) -> tuple[Floats, Floats]:
         """The level before the first step and after each, and the age on each step's curve at its end."""

@@ -19,9 +19,7 @@ _UNITS = {"d": "days", "h": "hours", "min": "minutes", "s": "seconds", "week": "
 
 def page(result: ForecastResult) -> Page:
     target, many = result.follower.response.target, len(result.outlooks) > 1
-    order = np.argsort(
-        [np.inf if each.early is None else each.early - each.now for each in result.outlooks], kind="stable"
-    )
+    order = result.by_urgency
     sections = [Section("Stores", [_stores(result, order)] if many else [])]
     for outlook in (result.outlooks[each] for each in order[:_MOST_STORES]):
         sections.append(
@@ -105,7 +103,7 @@ def verdict(result: ForecastResult) -> Verdict:
     return Verdict(headline, [*sentences, level, *caveats], figures, tone)
 
 
-def _stores(result: ForecastResult, order: Any) -> Table:
+def _stores(result: ForecastResult, order: list[int]) -> Table:
     name, unit = result.follower.response.target.name, _UNITS[result.history.unit]
     titles = {
         result.history.run: "Store",

@@ -12,8 +12,7 @@ from inoculum.kinetics.doses import DoseCurve, fit_doses, minimum_inhibitory
 from inoculum.kinetics.factors import DOSE, kind_of
 from inoculum.kinetics.verdicts import DECLINE, IRREGULAR, NO_GROWTH, TOO_FEW
 from inoculum.scoring.metrics import student_quantile
-from inoculum.tables.columns import holds_numbers, labels, numbers, plain
-from inoculum.tables.roles import group_codes
+from inoculum.tables.columns import group_codes, holds_numbers, labels, numbers, plain
 
 _TAIL = 0.975  # for 95% confidence
 

@@ -11,8 +11,9 @@ from inoculum.common.errors import InputError, listed
 from inoculum.kinetics.primary import LN10
 from inoculum.kinetics.readings import NOISE_FLOOR
 from inoculum.tables.censoring import flag_columns
-from inoculum.tables.columns import find_column, holds_numbers, match_name
-from inoculum.tables.roles import exclude_runs, group_codes, guess_run
+from inoculum.tables.columns import find_column, group_codes, holds_numbers, match_name
+from inoculum.tables.guessing import guess_run
+from inoculum.tables.roles import exclude_runs
 from inoculum.tables.targets import Target, describe_target, read_target
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import names_time, parse_time_unit

@@ -7,21 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from inoculum.common.arrays import Floats
 from inoculum.common.errors import InputError
 from inoculum.common.work import Work
 from inoculum.models.file import StoredModel
 from inoculum.models.regression import ENDS
-from inoculum.tables.encoding import Encoding
 from inoculum.tables.units import convert_time
-from inoculum.workflows.forecast.following import FROZEN, Follower
+from inoculum.workflows.forecast.cautions import cautions
+from inoculum.workflows.forecast.following import Follower
 from inoculum.workflows.forecast.history import History, Store, read_history
 from inoculum.workflows.forecast.outlook import Outlook, follow_stores
-from inoculum.workflows.forecast.request import ForecastRequest, choose_response, modelled_level
+from inoculum.workflows.forecast.request import ForecastRequest, by_input, choose_response, modelled_level
 from inoculum.workflows.forecast.storage import StorageMap, storage_map
 
 _STORES_AT_ONCE = 24
-_MOST_NOTES = 5  # of one kind
 
 
 @dataclass(frozen=True)
@@ -37,10 +35,14 @@ class ForecastResult:
     notes: tuple[str, ...]
 
     @property
+    def by_urgency(self) -> list[int]:
+        """The stores, from the one whose limit may come soonest."""
+        left = [np.inf if each.early is None else each.early - each.now for each in self.outlooks]
+        return sorted(range(len(left)), key=left.__getitem__)
+
+    @property
     def most_urgent(self) -> int:
-        """The store whose limit may come soonest."""
-        left = [(np.inf if each.early is None else each.early - each.now) for each in self.outlooks]
-        return int(np.argmin(left))
+        return self.by_urgency[0]
 
     def summary(self) -> dict[str, Any]:
         """The most urgent store's answers, and then every store's."""
@@ -95,6 +97,7 @@ def make_forecast(
     limit = None if request.limit is None else modelled_level(target, request.limit, "--limit")
     if request.chance_by is not None and limit is None:
         raise InputError("--chance-by is the chance of having passed a limit. Give that with --limit.")
+    by_input(follower.encoding, request.axes)  # a misspelt --map is refused before the map is drawn
     history = read_history(table, follower.encoding, request)
     count = len(history.stores)
     batches = [history.stores[at : at + _STORES_AT_ONCE] for at in range(0, count, _STORES_AT_ONCE)]
@@ -105,7 +108,7 @@ def make_forecast(
     course.attrs = stores.attrs = {
         key: table.attrs[key] for key in ("sources", "units") if key in table.attrs
     }
-    notes = [*history.notes, *_warnings(follower, outlooks)]
+    notes = [*history.notes, *cautions(follower, outlooks)]
     return ForecastResult(
         model, follower, history, request, limit, tuple(outlooks), course, stores, tuple(notes)
     )
@@ -164,47 +167,3 @@ def _time_of(when: Any, store: Store, history: History) -> float:
             "a number, as the history's times are" if store.zero is None else "a date, written as 2027-03-31"
         )
         raise InputError(f"--chance-by must be {wanted}, not '{when}'.") from error
-
-
-def _out_of_range(encoding: Encoding, raw: Floats) -> list[str]:
-    reasons = []
-    for column, each in encoding.numeric.items():
-        low, high = raw[:, column].min(), raw[:, column].max()
-        if column != encoding.time_column and not each.low <= low <= high <= each.high:
-            span = f"is {low:.4g}" if low == high else f"runs from {low:.4g} to {high:.4g}"
-            reasons.append(f"{each.name} {span}, and was trained from {each.low:.4g} to {each.high:.4g}")
-    return reasons
-
-
-def _warnings(follower: Follower, outlooks: list[Outlook]) -> list[str]:
-    gaps, outside = [], []
-    for each in outlooks:
-        store = each.store
-        name = f"'{store.name}': " if store.name else ""
-        gaps += [
-            f"{name}Long gap from {store.place(first)} to {store.place(last)}: "
-            "no conditions are known there, and the forecast bridges it."
-            for first, last in store.gaps
-        ]
-        if stretches := each.outside_stretches():
-            reasons = _out_of_range(follower.encoding, store.raw)
-            reasons += [f"the longest experiment ended at {follower.longest:.4g}"] * (
-                each.now > follower.longest
-            )
-            first, last = (store.place(time) for time in stretches[0])
-            more = f", and in {len(stretches) - 1} more" * (len(stretches) > 1)
-            outside.append(
-                f"{name}Outside the trained range in the stretch from {first} to {last}{more}"
-                f"{': ' if reasons else ''}{'; '.join(reasons)}."
-            )
-    notes = []
-    for kind, found in (("long gaps", gaps), ("stores outside the trained range", outside)):
-        notes += found[:_MOST_NOTES] + [f"There are {len(found) - _MOST_NOTES} more {kind}."] * (
-            len(found) > _MOST_NOTES
-        )
-    if any(follower.frozen(each.store.raw).any() for each in outlooks):
-        notes.append(f"Growth is taken to stop at {FROZEN:g} °C and below.")
-    if any(each.expected == 0 for each in outlooks):
-        target = follower.response.target
-        notes.append(f"The limit is passed at the very start. It is read in the units of '{target.name}'.")
-    return notes

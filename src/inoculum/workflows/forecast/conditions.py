@@ -8,13 +8,14 @@ import pandas as pd
 
 from inoculum.common.arrays import Floats
 from inoculum.common.errors import InputError, listed
+from inoculum.kinetics.factors import TEMPERATURE, kind_of
 from inoculum.tables.columns import find_column, labels, match_name, numbers, plain
 from inoculum.tables.encoding import Category, Encoding, Input, Numeric
 from inoculum.tables.units import column_unit, header_unit
 from inoculum.workflows.forecast.request import as_number
 
 _DEGREES = re.compile(r"(?:^|[\s_(\[°]|deg)(c|f|k|celsius|fahrenheit|kelvin)[)\]]?$")
-_ABSURD = 8  # trained ranges away
+_ABSURD, _ABSURD_DEGREES = 8, 150.0  # trained ranges, or degrees, away
 
 
 def fixed_value(each: Input, value: Any) -> Any:
@@ -42,12 +43,9 @@ def read_conditions(
                 notes.append(f"--set {each.name} is used in place of the history's '{found}'.")
         elif found:
             taken.add(found := find_column(table, found))
-            values = (
-                labels(table, found)
-                if isinstance(each, Category)
-                else _plausible(each, _in_degrees_of(each, table, found, notes), f"'{found}'")
+            conditions[each.name] = (
+                labels(table, found) if isinstance(each, Category) else _readings(each, table, found, notes)
             )
-            conditions[each.name] = values
         elif (value := only_value(each)) is not None:
             conditions[each.name] = value
         else:
@@ -57,6 +55,17 @@ def read_conditions(
                 f"It has {listed(table.columns, 20)}."
             )
     return conditions, taken
+
+
+def _readings(each: Numeric, table: pd.DataFrame, column: str, notes: list[str]) -> Floats:
+    """A logger's code for a failed reading, such as -9999, would pass for a spell without growth."""
+    values = _plausible(each, _in_degrees_of(each, table, column, notes), f"'{column}'")
+    if (codes := _remoteness(each, values) > 3).any():
+        notes.append(
+            f"{codes.sum()} value(s) of '{column}', such as {numbers(table, column)[codes][0]:g}, "
+            "cannot be readings, and count as blank."
+        )
+    return np.where(codes, np.nan, values)
 
 
 def _in_degrees_of(each: Numeric, table: pd.DataFrame, column: str, notes: list[str]) -> Floats:
@@ -88,11 +97,18 @@ def _alike(table: pd.DataFrame, name: str) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
+def _remoteness(each: Numeric, values: Any) -> Any:
+    """How far values lie outside the trained range, where 1 is as far as real conditions might."""
+    room = _ABSURD * max(each.high - each.low, 0.3 * abs(each.high)) or np.inf
+    if kind_of(each.name, np.array([each.low, each.high]), each.unit) == TEMPERATURE:
+        room = _ABSURD_DEGREES
+    return np.maximum(each.low - values, values - each.high) / room
+
+
 def _plausible(each: Numeric, values: Any, source: str) -> Any:
     """Values that are mostly nowhere near the trained ones are in another unit, or from another column."""
     known = np.atleast_1d(values)[~np.isnan(np.atleast_1d(values))]
-    room = _ABSURD * max(each.high - each.low, 0.3 * abs(each.high))
-    if known.size and not each.low - room <= (middle := np.median(known)) <= each.high + room:
+    if known.size and _remoteness(each, middle := np.median(known)) > 1:
         raise InputError(
             f"{source} is about {middle:.4g}, but the model knows '{each.name}' only from {each.low:.4g} to "
             f"{each.high:.4g}. Give it in the same unit."

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from inoculum.common.arrays import Flags, Floats, Integers
-from inoculum.kinetics.carrying import FURTHER, Carrier, extend, first_passing, moved_start
+from inoculum.kinetics.carrying import FURTHER, TINY, Carrier, extend, first_passing, moved_start
 from inoculum.kinetics.factors import TEMPERATURE, kind_of
 from inoculum.models.kinetic.dynamics import Dynamics
 from inoculum.models.regression import Response
@@ -77,14 +77,15 @@ class Follower:
         furthest = training.raw[np.argsort(self.sign * training.y)[-64:]]
         top = float(np.max(self.sign * self.response.expected(furthest)))
         early = training.raw[:, self.clock] <= np.quantile(training.raw[:, self.clock], 0.05)
-        return top, max(top - float(np.median(self.sign * training.y[early])), 1e-9)
+        return top, max(top - float(np.median(self.sign * training.y[early])), TINY)
 
     def frozen(self, raw: Floats) -> Flags:
         """Rows too cold for growth, whatever a model that never saw such cold makes of them."""
         cold = np.zeros(len(raw), bool)
         if self.sign > 0 and self.response.target.scale != "linear":
             for column, each in self.encoding.numeric.items():
-                if each.low > FROZEN and kind_of(each.name, raw[:, column], each.unit) == TEMPERATURE:
+                kind = kind_of(each.name, raw[:, column], each.unit)
+                if kind == TEMPERATURE and each.low > FROZEN and column != self.clock:
                     cold |= raw[:, column] <= FROZEN + (273.15 if each.low > 200 else 0.0)
         return cold
 

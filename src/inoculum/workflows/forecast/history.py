@@ -8,9 +8,17 @@ import pandas as pd
 
 from inoculum.common.arrays import Flags, Floats
 from inoculum.common.errors import InputError, listed
-from inoculum.tables.columns import find_column, holds_numbers, labels, match_name, numbers, plain
+from inoculum.tables.columns import (
+    find_column,
+    group_codes,
+    holds_numbers,
+    labels,
+    match_name,
+    numbers,
+    plain,
+)
 from inoculum.tables.encoding import Encoding
-from inoculum.tables.roles import group_codes, guess_run
+from inoculum.tables.guessing import guess_run
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import convert_time, names_time, time_unit
 from inoculum.workflows.forecast.conditions import read_conditions
@@ -112,7 +120,9 @@ def _time_column(table: pd.DataFrame, encoding: Encoding, named: str | None, not
     if named or (named := match_name(table.columns, encoding.time or "")):
         return find_column(table, named)
     dated = [name for name in table.columns if table[name].dtype.kind in "Mm"]
-    found = dated or [name for name in table.columns if names_time(name)]
+    # Of a date and a time of day, the reader makes the second whole.
+    finest = sorted(dated, key=lambda name: table[name].nunique())[-1:]
+    found = finest or [name for name in table.columns if names_time(name)]
     if len(found) != 1:
         raise InputError(
             f"Say which column of the history holds the time with --time. It has {listed(table.columns, 20)}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from inoculum.common.arrays import Flags, Floats
 from inoculum.common.errors import InputError
-from inoculum.kinetics.carrying import first_passing
+from inoculum.kinetics.carrying import TINY, first_passing
 from inoculum.tables.columns import match_name, numbers
 from inoculum.workflows.forecast.following import Follower, Path
 from inoculum.workflows.forecast.history import Store
@@ -88,7 +88,7 @@ def _passing(knots: Floats, band: Floats, limit: float) -> tuple[list[float | No
     """The expected, early and late times, and the chance by each knot, for a band turned to rise."""
     value, slow, fast = np.maximum.accumulate([band[0], band[1:].min(0), band[1:].max(0)], axis=1)
     width = np.where(value < limit, fast - value, value - slow)
-    z = np.clip(_Z90 * (value - limit) / np.maximum(width, 1e-12), -9, 9)
+    z = np.clip(_Z90 * (value - limit) / np.maximum(width, TINY), -9, 9)
     grid = np.linspace(-9, 9, 721)
     chance = np.interp(z, grid, [0.5 * math.erfc(-each / math.sqrt(2)) for each in grid])
     return [first_passing(knots, each, limit) for each in (value, fast, slow)], np.maximum.accumulate(chance)

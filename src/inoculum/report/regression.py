@@ -108,7 +108,10 @@ def page(result: FitResult, extra: Sequence[Section] = (), training: str = NESTE
     return Page(
         _title(result.model),
         " · ".join([*files, f"{len(study.table)} rows", *([] if study.encoding.series else [runs])]),
-        [with_shuffled(verdict(each.response, each.standings), each) for each in result.evidence],
+        [
+            with_shuffled(verdict(each.response, each.standings, study.encoding), each)
+            for each in result.evidence
+        ],
         [*sections, *extra, Section("The data", data), Section("Methods", methods)],
     )
 
@@ -123,7 +126,7 @@ def stored_page(model: Regression) -> Page:
         Section(each.target.name, [metrics_table(each.validation.metrics), *_members(each)])
         for each in model.responses
     ]
-    verdicts = [verdict(each) for each in model.responses]
+    verdicts = [verdict(each, encoding=model.encoding) for each in model.responses]
     return Page(
         _title(model), model.program, verdicts, [*sections, Section("Inputs", [inputs_table(model.encoding)])]
     )

@@ -8,11 +8,26 @@ import pandas as pd
 from inoculum.common.arrays import Array, Flags, Floats, Integers
 from inoculum.common.errors import InputError
 from inoculum.models.file import data_hash
-from inoculum.models.samples import Samples, distinct_rows
-from inoculum.scoring.splits import Split, forward_splits, grouped_splits, single_split, time_blocks
+from inoculum.models.samples import Samples
+from inoculum.scoring.splits import (
+    Split,
+    folds_for_table,
+    forward_splits,
+    grouped_splits,
+    single_split,
+    time_blocks,
+)
 from inoculum.tables.columns import labels
 from inoculum.tables.encoding import Encoding, Numeric, describe_input
-from inoculum.tables.roles import Roles, assign_roles, constant_within, exclude_runs, group_codes, named_runs
+from inoculum.tables.roles import (
+    Roles,
+    assign_roles,
+    condition_codes,
+    constant_within,
+    exclude_runs,
+    group_codes,
+    named_runs,
+)
 from inoculum.tables.targets import Readings, describe_target, read_target
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import parse_time_unit
@@ -21,6 +36,7 @@ from inoculum.workflows.request import FitRequest
 
 _SHORTEST_SERIES = 24
 _MOST_LEFT_OUT_SINGLY = 200
+_SMALL_TABLE = 200
 _MOST_CELLS = 50_000_000
 
 
@@ -61,8 +77,10 @@ class Study:
         group, seed = samples.group, self.request.seed
         if self.unit == "period":
             return forward_splits(group)
-        levels = [np.arange(place.start, place.stop) for place, _ in self.encoding.categories]
-        strata = distinct_rows(samples.raw[:, np.concatenate(levels)])[1] if levels else None
+        # By the category with the most levels, so that none of them lands whole in one fold.
+        places = [place for place, _ in self.encoding.categories]
+        widest = max(places, key=lambda each: each.stop - each.start, default=None)
+        strata = samples.raw[:, widest].argmax(axis=1) if widest else None
         if self.named.any():
             test = np.isin(group, self.group[self.named])
             if not test.any() or test.all():
@@ -70,6 +88,9 @@ class Study:
             return single_split(group, test, seed, strata)
         if self.request.validation == "leave-one-out":
             return self._singly(group, strata)
+        # A deep network is never cheap to fit, however few the rows.
+        if self.encoding.time is None and len(group) <= _SMALL_TABLE and self.request.model != "deep":
+            return grouped_splits(group, seed, strata, folds_for_table(len(np.unique(group))))
         return grouped_splits(group, seed, strata)
 
     def _singly(self, group: Integers, strata: Array | None) -> list[Split]:
@@ -131,10 +152,7 @@ def _held_out_unit(
     """The unit's name, each row's group, and whether a safer unit was passed over."""
     if encoding.series and kind == "auto":
         return "period", time_blocks(encoding.times(table), 12), False
-    # In order of their settings, which is how the report shows them.
-    conditions: Integers = np.zeros(len(table), np.int64)
-    if roles.inputs:
-        conditions = table.groupby(list(roles.inputs), dropna=False).ngroup().to_numpy(np.int64)
+    conditions = condition_codes(table, roles)
     if kind in ("rows", "leave-one-out"):
         related = roles.time is not None or conditions.max() + 1 < len(table)
         return "row", np.arange(len(table)), related

@@ -13,7 +13,7 @@ pytest.importorskip("shiny")
 playwright.expect.set_options(timeout=15_000)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def address(tmp_path_factory):
     log = tmp_path_factory.mktemp("app") / "log.txt"
     command = [sys.executable, "-m", "inoculum", "app", "--no-browser", "--jobs", "1"]
@@ -28,7 +28,7 @@ def address(tmp_path_factory):
     assert "Traceback" not in log.read_text(), log.read_text()
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser(program):
     with playwright.sync_playwright() as driver:
         arguments = ["--disable-gpu", "--disable-background-networking"]

@@ -51,6 +51,8 @@ def test_a_fit_can_be_cancelled_while_the_page_stays_alive(tab):
     tab.go("Fit")
     tab.choose("model", "search")
     tab.press("Fit the model")
+    tab.screen.get_by_role("button", name="Cancel").dispatch_event("click", {"detail": 2})
+    tab.settle()
     expect(tab.screen.locator("progress")).to_be_visible()
     tab.go("Data")
     tab.tick("exclude", "T12_aw0.80")

@@ -50,7 +50,7 @@ def ask_dataset(form: Form) -> Dataset | None:
         return None
     example, guess = form.bench.preset("fit"), _guessed(sheet)
     form = form.about(f"roles {sheet.key}", example)
-    columns = [name for name in sheet.table.columns if name not in flag_columns(sheet.table)]
+    columns = list(sheet.table.columns.drop(flag_columns(sheet.table)))
     form.heading("What the columns mean")
     measured = as_names(example.get("states")) or guess.targets
     targets = tuple(form.checks("target", "Measured, to be predicted", columns, measured))

@@ -21,7 +21,7 @@ _SKETCH_POINTS = 48
 
 def guess_columns(table: pd.DataFrame) -> Roles:
     """The likeliest target, time and run. The inputs follow from these, by `assign_roles`."""
-    columns = [name for name in table.columns if name not in flag_columns(table)]
+    columns = list(table.columns.drop(flag_columns(table)))
     run = guess_run(table)
     clocks = [name for name in columns if run and names_time(name) and not constant_within(table, name, run)]
     time = guess_time(table, [name for name in columns if name != run]) or next(iter(clocks), None)

@@ -83,10 +83,22 @@ document.addEventListener("submit", (event) => {
   if (event.target.dataset.screen) send("start", event.target.dataset.screen);
 });
 
-document.addEventListener("click", async ({ target, detail }) => {
+// The second half of a double click must not land on what the first put there, such as Cancel or a run.
+let clicked = null;
+document.addEventListener(
+  "click",
+  (event) => {
+    const control = event.target.closest("button, label");
+    if (event.detail < 2 || control === clicked) return (clicked = control);
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+document.addEventListener("click", async ({ target }) => {
   const button = target.closest("button");
-  // The second half of a double click on Fit would land on Cancel.
-  if (button?.dataset.verb && detail < 2) send(button.dataset.verb, button.dataset.subject);
+  if (button?.dataset.verb) send(button.dataset.verb, button.dataset.subject);
   if (button?.hasAttribute("data-copy")) {
     await navigator.clipboard.writeText(button.previousElementSibling.textContent);
     button.textContent = "Copied";

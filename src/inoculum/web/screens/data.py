@@ -104,7 +104,7 @@ def _cells(table: pd.DataFrame, name: str) -> list[str]:
 def _preview(sheet: Sheet) -> HTML:
     table = sheet.table.head(_MOST_ROWS)
     titles = dict(zip(table.columns, headers(table), strict=True))
-    names = [name for name in table.columns if name not in flag_columns(table)]
+    names = list(table.columns.drop(flag_columns(table)))
     rows = list(zip(*(_cells(table, name) for name in names[:_MOST_COLUMNS]), strict=True))
     cuts = [f"The first {_MOST_ROWS} of {len(sheet.table):,} rows."] * (len(sheet.table) > _MOST_ROWS)
     cuts += [f"The first {_MOST_COLUMNS} of {len(names):,} columns."] * (len(names) > _MOST_COLUMNS)

@@ -15,7 +15,7 @@ from inoculum.workflows.request import FitRequest
 _WORKFLOWS = {
     "regression": ("fit", "fit_regression"),
     "classifier": ("classify", "classify"),
-    "process": ("process", "fit_process"),
+    "process": ("process.fitting", "fit_process"),
 }
 
 

@@ -7,9 +7,9 @@ from inoculum.models.process.family import FAMILIES, Dynamics
 from inoculum.models.process.record import Process
 from inoculum.report.page import Block, Bullets, Page, Section, Table, Text, Verdict, number, percent
 from inoculum.report.process_charts import interaction_chart, rate_charts, run_charts
-from inoculum.workflows.process import ProcessResult
-from inoculum.workflows.process_evidence import Standing
-from inoculum.workflows.process_rates import specific_rates
+from inoculum.workflows.process.evidence import Standing
+from inoculum.workflows.process.fitting import ProcessResult
+from inoculum.workflows.process.rates import specific_rates
 
 _TITLES = {name: each.title for name, each in FAMILIES.items()} | {
     "model": "This model",

@@ -26,7 +26,7 @@ from inoculum.tables.roles import (
 )
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import column_unit, parse_time_unit
-from inoculum.workflows.process_roles import describe_flows, flow_role, named_flows
+from inoculum.workflows.process.flows import describe_flows, flow_role, named_flows
 from inoculum.workflows.request import FitRequest
 
 ROLE_OPTIONS = (

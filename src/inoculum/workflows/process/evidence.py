@@ -16,7 +16,7 @@ from inoculum.validation.process import (
     HeldOut,
     scaled_misses,
 )
-from inoculum.workflows.process_study import ProcessStudy
+from inoculum.workflows.process.study import ProcessStudy
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ from inoculum.validation.process import (
     mean_course,
     train,
 )
-from inoculum.workflows.process_evidence import Standing, standing_of, validate_states
-from inoculum.workflows.process_study import ROLE_OPTIONS, ProcessStudy, prepare
+from inoculum.workflows.process.evidence import Standing, standing_of, validate_states
+from inoculum.workflows.process.study import ROLE_OPTIONS, ProcessStudy, prepare
 from inoculum.workflows.request import FitRequest
 
 _DESCRIBED = ("mass-balance", "lotka-volterra")  # their constants are worth showing, in the blend or not

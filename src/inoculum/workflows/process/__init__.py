@@ -1,0 +1,1 @@
+"""`fit --states`: from a table of runs to a validated process model."""

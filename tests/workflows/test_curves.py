@@ -110,6 +110,16 @@ def test_a_blank_may_drift_but_a_baseline_hides_no_growth(rise, status):
     assert ("rose a little" in row["note"]) == (status == "no growth")
 
 
+def test_a_curve_first_read_at_its_plateau_is_not_called_flat():
+    hours = HOURS[8:]
+    readings = baranyi(hours, 7, 20, np.array([[1.2], [9.0], [1e-3]]), 0.1) / LN10 + noise(0.05, 3, 41)
+    assert fit(plate(readings, hours=hours)).table["status"].tolist() == [
+        "ok",
+        "rate not resolved",
+        "no growth",
+    ]
+
+
 def test_a_plate_readers_bare_values_are_densities():
     density = np.exp(baranyi(HOURS, -4, 0, 0.9, 1))
     assert one(density, "value")["mu_max"] == pytest.approx(0.9, rel=1e-3)
@@ -226,7 +236,7 @@ def test_every_real_curve_ends_with_a_fit_or_a_true_status(shared):
             continue
         data, target = pd.read_csv(shared / f"data/{name}.csv"), task["target"]
         table = inoculum.curves(data, target, time="time", run="experiment").table.set_index("experiment")
-        assert set(table["status"]) <= {"ok", "no plateau", "no growth", "decline"}
+        assert set(table["status"]) <= {"ok", "no plateau", "rate not resolved", "no growth", "decline"}
         assert (table.loc[table["status"].isin(["ok", "no plateau"]), "mu_max"] > 0).all()
         spans = data.groupby(["experiment", "time"])[target].median().groupby("experiment").agg(np.ptp)
         assert not (spans[table["status"] == "no growth"] > 0.5 * spans.max()).any(), name

@@ -88,9 +88,18 @@ def judge(readings: Readings, named: Shape | None, plain: float = 0.0) -> Verdic
     level = (readings.value * readings.used).sum(1) / readings.count
     resting = (verdicts.status == flat) & ~readings.side.any(1)
     verdicts.numbers["y0"][resting] = level[resting]
-    late = resting & (readings.time[:, 0] > 0.1 * readings.time[:, -1])
-    verdicts.tell(np.flatnonzero(late), "flat from its first reading on, but that came late")
     return verdicts
+
+
+def mind_late_starts(verdicts: Verdicts, late: Flags) -> None:
+    """A curve that was first read late, and is flat where the others level off, had done its growing."""
+    level, grew = verdicts.numbers["y0"], verdicts.status == OK
+    flat = late & np.isin(verdicts.status, [NO_GROWTH, NO_DECLINE])
+    verdicts.tell(np.flatnonzero(flat), "flat from its first reading on, but that came late")
+    if grew.any():
+        start, plateau = np.median(level[grew]), np.median(verdicts.numbers["ymax"][grew])
+        grown = flat & (level > start + 0.75 * (plateau - start))
+        verdicts.status[grown], level[grown] = TOO_FAST, np.nan
 
 
 def _least_change(readings: Readings, plain: float) -> Floats:
@@ -106,7 +115,7 @@ def _least_change(readings: Readings, plain: float) -> Floats:
 def _leapt(readings: Readings, plain: float) -> Flags:
     """Curves too coarse for a model to prove their growth, which left their start far behind for good."""
     risen, least = readings.value[:, 1:] - readings.value[:, :1], _least_change(readings, plain)
-    far = risen.max(1) > least * (3 if readings.optical or plain else 5)
+    far = risen.max(1) > least * (3.0 if readings.optical or plain else 7.5)
     return np.asarray((readings.count < SPARSE) & far & (risen.min(1) > least))
 
 

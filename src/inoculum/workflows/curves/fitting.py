@@ -12,7 +12,7 @@ from inoculum.common.work import Work
 from inoculum.kinetics.primary import LN10
 from inoculum.kinetics.readings import Readings
 from inoculum.kinetics.shapes import SHAPES, Shape, find_shape
-from inoculum.kinetics.verdicts import LEVELS, PARAMETERS, Verdicts, judge
+from inoculum.kinetics.verdicts import LEVELS, PARAMETERS, Verdicts, judge, mind_late_starts
 from inoculum.tables.columns import find_column
 from inoculum.workflows.curves.groups import Comparison, compare
 from inoculum.workflows.curves.plate import CurvesRequest, Plate, lay_out
@@ -92,6 +92,8 @@ def _judge_all(plate: Plate, named: Shape | None, work: Work) -> Verdicts:
     verdicts = Verdicts.blank(plate.count)
     for curves, part in zip(batches, work.each("Fitting curves", pieces), strict=True):
         verdicts.put(curves, part)
+    began, ended = plate.time.take([plate.first, plate.first + plate.count - 1], mode="clip")
+    mind_late_starts(verdicts, began > 0.1 * ended)
     return verdicts
 
 

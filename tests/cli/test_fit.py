@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import inoculum
+from inoculum.cli.output import output_folder
 from inoculum.examples.rapeseed import ROLES, simulate
 
 COLUMNS = ["--target", "log_cfu", "--inputs", "temperature", "aw", "--time", "day", "--run", "experiment"]
@@ -36,6 +37,29 @@ def test_fit_then_predict(command, tmp_path):
 def test_a_default_folder_never_replaces_an_earlier_result(command, tmp_path):
     assert [command("fit", "data.csv", *QUICK).code for _ in range(2)] == [0, 0]
     assert sorted(each.parent.name for each in tmp_path.glob("*/model.json")) == ["result", "result-2"]
+
+
+def test_a_demo_never_replaces_somebodys_result(command, tmp_path):
+    (tmp_path / "model.json").write_text("mine")
+    assert "overwritten" in refusal(command("demo", "--out", "."))
+    assert (tmp_path / "model.json").read_text() == "mine"
+
+
+def test_two_commands_at_once_get_a_folder_each():
+    with output_folder(None, "result") as first, output_folder(None, "result") as second:
+        assert first != second
+    assert not first.exists()
+
+
+def test_predicting_keeps_the_users_columns_and_needs_no_readings():
+    model = inoculum.fit("data.csv", **ROLES, model="polynomial", degree=1)
+    predicted = model.predict(simulate().assign(log_cfu="pending", log_cfu_low=-7))
+    assert (predicted["log_cfu_low_given"] == -7).all() and (predicted["log_cfu_low"] > -7).all()
+    assert not predicted.attrs["scores"] and "Not scored" in predicted.attrs["notes"][-1]
+
+
+def test_a_search_of_a_text_target_points_to_fit(command):
+    assert "inoculum fit" in refusal(command("search", "data.csv", "--target", "experiment"))
 
 
 @pytest.mark.parametrize("out", ["data.csv", "result/model.json"])
@@ -88,6 +112,7 @@ def test_bad_options_get_one_message(command, options, cause):
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: "[]", "damaged"),
+        (lambda text: "[" * 100_000, "damaged"),
         (lambda text: text.replace('"format":1', '"format":99'), "newer"),
         (lambda text: text.replace('"width":3', '"width":3000000000000'), "damaged"),
         (lambda text: text.replace('"matmul"', '"__import__"'), "damaged"),

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,7 +8,7 @@ from hypothesis import strategies as st
 
 from inoculum import InputError
 from inoculum.tables.encoding import Encoding, describe_input
-from inoculum.tables.roles import assign_roles, exclude_runs
+from inoculum.tables.roles import assign_roles, condition_codes, exclude_runs
 from inoculum.tables.targets import describe_scale, describe_target, read_target
 
 
@@ -41,6 +43,58 @@ def test_time_listed_among_the_inputs_is_still_the_time(sheet):
     assert assign_roles(sheet, "od", ["T", "pH", "hours"]).time == "hours"
 
 
+def test_a_trial_that_repeats_every_condition_is_no_run(sheet):
+    roles = assign_roles(sheet.drop(columns="Run").rename(columns={"Replicate": "trial"}), "od")
+    assert (roles.run, roles.inputs[:2]) == (None, ("T", "pH"))
+
+
+def test_without_run_names_a_second_reading_is_no_input_and_splits_no_curve(sheet):
+    table = sheet[["T", "pH", "hours", "od"]].assign(acid=sheet["hours"] + sheet["acid"])
+    assert assign_roles(table, "od").inputs == ("T", "pH")
+    for inputs, curves in ((["T", "pH", "acid"], 4), (["acid"], 8)):
+        assert len(set(condition_codes(table, assign_roles(table, "od", inputs, "hours")))) == curves
+
+
+def test_a_factor_set_afresh_for_every_row_stays_an_input(sheet):
+    assert assign_roles(sheet[["T", "hours", "od", "acid"]], "od").inputs == ("T", "acid")
+
+
+def test_a_setting_written_once_for_each_run_is_found(sheet):
+    roles = assign_roles(sheet.assign(T=sheet["T"].where(sheet["hours"] == 0)), "od")
+    assert (roles.inputs, roles.time, roles.run) == (("T", "pH"), "hours", "Run")
+
+
+def test_a_designs_other_response_is_no_input_but_its_covariate_is():
+    table = pd.DataFrame(product([-1, 0, 1], repeat=3), columns=["a", "b", "c"])
+    noise = np.random.default_rng(0).normal(size=(3, 27))
+    biomass = table["a"] - table["b"] ** 2 + 0.2 * noise[0]
+    table = table.assign(biomass=biomass, humidity=noise[1], titre=biomass + noise[2])
+    assert assign_roles(table, "titre").inputs == ("a", "b", "c", "humidity")
+
+
+def test_batches_stay_whole_without_a_time():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 2)), columns=["x", "y"])
+    assert assign_roles(table.assign(batch=table.index // 5), "y").run == "batch"
+
+
+def test_numbered_strains_are_categories_and_case_makes_no_new_level():
+    table = pd.DataFrame({"strain": [1, 25922, 3], "sugar": ["Glucose", "glucose ", "xylose"]})
+    assert [each.levels for each in encoding_of(table).inputs] == [("1", "25922", "3"), ("Glucose", "xylose")]
+    assert len(set(condition_codes(table, assign_roles(table, "strain", "sugar")))) == 2
+
+
+def test_a_column_in_another_unit_is_refused():
+    def dosed(unit):
+        table = pd.DataFrame({"dose": [1.0, 2.0]})
+        table.attrs["units"] = {"dose": unit}
+        return table
+
+    encoding = encoding_of(dosed("µM"))
+    assert encoding.raw(dosed("uM")).tolist() == [[1.0], [2.0]]
+    with pytest.raises(InputError, match="in mM here"):
+        encoding.raw(dosed("mM"))
+
+
 def test_a_capital_t_is_a_temperature():
     table = pd.DataFrame(
         [(t, aw, t * aw) for t in range(5, 40, 5) for aw in (0.9, 0.95, 1)], columns=["T", "aw", "rate"]
@@ -66,6 +120,9 @@ def test_unknown_names_list_the_nearest(sheet):
         ("count", [3, 90], "linear"),
         ("N", np.logspace(2, 9, 12), "count"),
         ("biogas", [1.5, *range(9000, 30000, 1000)], "linear"),
+        ("Log phase (h)", [2, 8], "linear"),
+        ("titre (mg/L)", [0, 20, 3000], "linear"),
+        ("titre", [20, 3e6], "count"),
         ("rheology", [1, 2], "linear"),
     ],
 )

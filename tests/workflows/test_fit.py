@@ -7,7 +7,10 @@ import pandas as pd
 import pytest
 
 import inoculum
+from inoculum.common.work import Work
 from inoculum.examples.rapeseed import HELD_OUT, ROLES, simulate, true_level
+from inoculum.models.polynomial import Polynomial
+from inoculum.validation.regression import train_members
 from inoculum.workflows.explanation import explain
 
 
@@ -171,3 +174,19 @@ def test_the_real_example_beats_the_mean_and_loads_the_same(shared, tmp_path):
     model.save(tmp_path / "model.json")
     pd.testing.assert_frame_equal(inoculum.load(tmp_path / "model.json").predict(data), model.predict(data))
     assert model.validation["od"]["rmse"] < 0.15 and model.validation["od"]["beats_mean"]
+
+
+def test_the_verdict_explains_that_a_lone_category_is_held_out_level_by_level():
+    y = np.tile(np.arange(5.0), 4) + np.random.default_rng(0).normal(0, 0.1, 20)
+    table = pd.DataFrame({"strain": list("ABCDE") * 4, "y": y})
+    said = repr(inoculum.fit(table, "y", model="polynomial"))
+    assert "on an untested strain" in said and "--validation rows" in said
+    assert inoculum.fit(table, "y", model="polynomial", validation="rows").validation["y"]["r2"] > 0.9
+
+
+def test_candidates_that_come_to_one_fit_are_one_member():
+    study = inoculum.fit(simulate(), **ROLES, model="polynomial", degree=1).result.study
+    samples = study.samples(study.readings[0])[0].whole()
+    candidates = [Polynomial(1), Polynomial(2), Polynomial(1)]
+    members = train_members(samples, candidates, np.array([0.3, 0.4, 0.3]), 0, Work(1))
+    assert [(each.settings["degree"], each.share) for each in members] == [(1, 0.6), (2, 0.4)]

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import inoculum
+from inoculum.examples import rapeseed
 from inoculum.examples.chemostat import ROLES, simulate
 from inoculum.scoring.metrics import score
 from inoculum.validation.pooling import pooled_metrics
@@ -146,3 +147,15 @@ def test_every_trainer_trains_on(trainer):
     assert summary["after_on_training_rows"]["log_cfu"]["rmse"] < min(
         summary["before"]["log_cfu"]["rmse"], 0.15
     )
+
+
+def test_a_searched_network_does_not_overfit_for_want_of_stopping_rows():
+    table = rapeseed.simulate()
+    new = table["experiment"].isin(
+        np.random.default_rng(4).permutation(table["experiment"].unique().tolist())[:4]
+    )
+    space = {"hidden": "3:9:3", "rbf": None, "activations": "tanh/linear", "restarts": 50}
+    summary = inoculum.update(
+        inoculum.search(table[~new], **rapeseed.ROLES, **space, seed=4), table[new]
+    ).summary
+    assert summary["after"]["log_cfu"]["rmse"] < 2 * summary["before"]["log_cfu"]["rmse"]

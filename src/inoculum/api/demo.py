@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from inoculum.api.commands import command_line
-from inoculum.api.model import Model
+from inoculum.api.model import FILES, Model
 from inoculum.api.results import Result
 from inoculum.common.errors import InputError
 from inoculum.common.files import PathLike, write_files
@@ -21,6 +21,11 @@ class Demo:
     folder: Path
     commands: tuple[str, ...]  # what was run, as one would type it in the folder
     results: tuple[Model | Result[Any], ...]
+
+
+def _outputs(step: Step, folder: Path) -> list[Path]:
+    out = folder / step.out
+    return [out, out.with_suffix(".html")] if Path(step.out).suffix else [out / name for name in FILES]
 
 
 def _run(step: Step, folder: Path, shared: dict[str, Any]) -> Model | Result[Any]:
@@ -49,8 +54,12 @@ def demo(
     for path, content in tables.items():
         if path.is_file() and path.read_bytes() != content:
             raise InputError(f"'{path}' exists and has been changed. Choose another --out.")
-    write_files(tables)
     steps = () if data_only else example.steps
+    # Beside its own data, an example may be run again. Elsewhere such results are somebody's work.
+    taken = [each for step in steps for each in _outputs(step, folder) if each.exists()]
+    if taken and not all(path.is_file() for path in tables):
+        raise InputError(f"'{taken[0]}' exists and would be overwritten. Choose another --out.")
+    write_files(tables)
     results = tuple(_run(step, folder, {"jobs": jobs, "progress": progress}) for step in steps)
     commands = tuple(
         command_line(step.command, step.files, {**step.options, "out": step.out or "."}) for step in steps

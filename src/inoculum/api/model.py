@@ -9,12 +9,32 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from inoculum.api.results import Reported
+from inoculum.common.errors import InputError
 from inoculum.common.files import PathLike, write_file, write_files
 from inoculum.models.file import StoredModel
 from inoculum.tables.reading import Data, as_table
 
 if TYPE_CHECKING:
     from inoculum.report.page import Page
+
+FILES = ("model.json", "report.html")
+
+
+def _with_own_columns(predicted: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """A column of the user's whose name a prediction has taken stays, as `<name>_given`."""
+    for name in table.columns:
+        own = table[name]
+        if (
+            name.endswith(("_pred", "_low", "_high"))
+            and name in predicted
+            and not own.equals(predicted[name])
+        ):
+            kept = name
+            while kept in predicted:
+                kept += "_given"
+            predicted[kept] = own.to_numpy()
+            predicted.attrs["notes"] = [*predicted.attrs["notes"], f"Your '{name}' is kept as '{kept}'."]
+    return predicted
 
 
 class Model(Reported):
@@ -57,8 +77,13 @@ class Model(Reported):
 
     def predict(self, data: Data) -> pd.DataFrame:
         """The table with predictions added. `attrs["scores"]` has metrics for each target that it holds."""
-        predicted = self.record.predict(as_table(data))
-        predicted.attrs["scores"] = self.record.scores(predicted)
+        table = as_table(data)
+        predicted = _with_own_columns(self.record.predict(table), table)
+        try:
+            predicted.attrs["scores"] = self.record.scores(predicted)
+        except InputError as error:  # readings that are pending or mistyped need not hold up predictions
+            predicted.attrs["scores"] = {}
+            predicted.attrs["notes"] = [*predicted.attrs["notes"], f"Not scored: {error}"]
         return predicted
 
     def json(self) -> str:
@@ -70,8 +95,8 @@ class Model(Reported):
 
     def write(self, folder: PathLike) -> None:
         """Write model.json and report.html."""
-        contents = {"model.json": self.json(), "report.html": self.html()}
-        write_files({Path(folder, name): content for name, content in contents.items()}, self.sources)
+        contents = zip(FILES, (self.json(), self.html()), strict=True)
+        write_files({Path(folder, name): content for name, content in contents}, self.sources)
 
     def __repr__(self) -> str:
         return "\n".join(" ".join([each.headline, *each.sentences]) for each in self.page.verdicts)

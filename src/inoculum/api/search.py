@@ -4,6 +4,7 @@ from inoculum.api.model import Model
 from inoculum.common.errors import InputError
 from inoculum.common.work import Progress, Work
 from inoculum.report.search import page
+from inoculum.tables.columns import find_column, holds_numbers
 from inoculum.tables.reading import Data, as_table
 from inoculum.tables.roles import Names, as_names
 from inoculum.workflows.request import FitRequest
@@ -57,6 +58,11 @@ def search(
         tolerance=tolerance,
     )
     table = as_table(data)
+    for name in (find_column(table, each) for each in request.targets):
+        if not holds_numbers(table, name):
+            raise InputError(
+                f"'{name}' holds text, and a search is for numbers. `inoculum fit` makes a classifier."
+            )
     with Work(jobs, progress, scheduler) as work:
         result = search_topologies(table, request, space, work)
     return Model(result.model, result, table.attrs.get("sources", ()), page)

@@ -5,7 +5,7 @@ from cyclopts import Parameter
 
 import inoculum
 from inoculum.cli.options import Jobs, Json
-from inoculum.cli.output import emit_json, free_folder, note, progress_bar, say_verdicts
+from inoculum.cli.output import emit_json, note, output_folder, progress_bar, say_verdicts
 
 
 def demo(
@@ -28,8 +28,7 @@ def demo(
     data_only
         Write the data and stop.
     """
-    with progress_bar() as progress:
-        folder = out or free_folder("inoculum-demo")
+    with output_folder(out, "inoculum-demo") as folder, progress_bar() as progress:
         ran = inoculum.demo(name, out=folder, data_only=data_only, jobs=jobs, progress=progress)
     note(f"{ran.about}\n")
     for command, result in zip(ran.commands, ran.results, strict=True):

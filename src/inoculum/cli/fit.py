@@ -4,7 +4,7 @@ from cyclopts import Parameter
 
 import inoculum
 from inoculum.cli.options import Columns, DataFile, FolderOut, Jobs, Json, Scheduler, Seed, given
-from inoculum.cli.output import emit_model, progress_bar
+from inoculum.cli.output import emit_model, output_folder, progress_bar
 from inoculum.cli.process import ProcessRoles
 from inoculum.cli.reading import Reading, read_data
 
@@ -44,18 +44,19 @@ def fit(
         Any regression also takes --transform yeo-johnson, --lags N and --repeats N.
     """
     table = read_data(data, reading)
-    with progress_bar() as progress:
-        fitted = inoculum.fit(
-            table,
-            states=states,
-            classify=classify,
-            model=model,
-            validation=validation,
-            seed=seed,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-            **given(columns, process),
-            **{name.replace("-", "_"): value for name, value in settings.items()},
-        )
-    emit_model(fitted, out, json, table.attrs["notes"])
+    with output_folder(out, "result") as folder:
+        with progress_bar() as progress:
+            fitted = inoculum.fit(
+                table,
+                states=states,
+                classify=classify,
+                model=model,
+                validation=validation,
+                seed=seed,
+                jobs=jobs,
+                scheduler=scheduler,
+                progress=progress,
+                **given(columns, process),
+                **{name.replace("-", "_"): value for name, value in settings.items()},
+            )
+        emit_model(fitted, folder, json, table.attrs["notes"])

@@ -42,6 +42,7 @@ for place, (name, summary) in enumerate(COMMANDS.items()):
 def main(arguments: Sequence[str] | None = None) -> None:
     try:
         app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
     except (InputError, CycloptsError) as error:
         print(f"inoculum: {error}", file=sys.stderr)
         sys.exit(2)
@@ -50,6 +51,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if arguments is None:
             os._exit(130)  # an ordinary exit would wait for the threads in hand
         sys.exit(130)
-    except BrokenPipeError:
-        # `| head` closed the pipe; Python would complain again while flushing at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        if arguments is None:  # Python would complain again while flushing at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # which is `| head` closing the pipe
+            print(f"inoculum: {error}", file=sys.stderr)
+            sys.exit(2)

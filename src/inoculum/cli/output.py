@@ -3,7 +3,7 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib import import_module
 from itertools import count
@@ -11,6 +11,8 @@ from pathlib import Path
 from textwrap import fill
 from time import monotonic
 from typing import TYPE_CHECKING, Any
+
+from inoculum.common.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -80,18 +82,38 @@ def emit_result(result: "Result[Any]", out: Path | None, report: Path | None, as
     emit(result.table, result.summary, out, as_json, [*result.sources, *([str(report)] if report else [])])
 
 
-def free_folder(name: str) -> Path:
-    """`name`, or `name-2` and so on, so that a default never replaces an earlier result."""
-    folders = (Path(name if number == 1 else f"{name}-{number}") for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
+def _claim(name: str) -> Path:
+    """Make `name`, or `name-2` and so on. Making it is the test, so two commands at once get one each."""
+    for number in count(1):
+        folder = Path(name if number == 1 else f"{name}-{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        except OSError as error:
+            raise InputError(f"Could not make '{folder}': {error.strerror}. Choose another --out.") from error
+        break
+    return folder
 
 
-def emit_model(model: "Model", out: Path | None, as_json: bool, said: Iterable[str] = ()) -> None:
+@contextmanager
+def output_folder(out: Path | None, default: str) -> Iterator[Path]:
+    """`out`, or a new folder, so that a default never replaces an earlier result."""
+    if out and out.is_file():
+        raise InputError(f"'{out}' is a file and would be overwritten. Give --out a folder.")
+    folder = out or _claim(default)
+    try:
+        yield folder
+    finally:
+        if not out and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def emit_model(model: "Model", folder: Path, as_json: bool, said: Collection[str]) -> None:
     """Write a model's folder and give its verdict. `said` are notes that were printed already."""
-    folder, known = out or free_folder("result"), set(said)
     model.write(folder)
     for each in model.notes:
-        if each not in known:
+        if each not in said:
             note(each)
     say_verdicts(model.page)
     files = {"model": str(folder / "model.json"), "report": str(folder / "report.html")}

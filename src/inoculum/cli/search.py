@@ -4,7 +4,7 @@ from cyclopts import Parameter
 
 import inoculum
 from inoculum.cli.options import Columns, DataFile, FolderOut, Jobs, Json, Scheduler, Seed, given
-from inoculum.cli.output import emit_model, progress_bar
+from inoculum.cli.output import emit_model, output_folder, progress_bar
 from inoculum.cli.reading import Reading, read_data
 
 
@@ -47,20 +47,21 @@ def search(
         Save the mean of this many of the winning topology's best restarts; 1 saves a single network.
     """
     table = read_data(data, reading)
-    with progress_bar() as progress:
-        found = inoculum.search(
-            table,
-            hidden=",".join(hidden),
-            activations=activations,
-            rbf=",".join(rbf),
-            restarts=restarts,
-            iterations=iterations,
-            early_stop=not no_early_stop,
-            ensemble=ensemble,
-            seed=seed,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=progress,
-            **given(columns),
-        )
-    emit_model(found, out, json, table.attrs["notes"])
+    with output_folder(out, "result") as folder:
+        with progress_bar() as progress:
+            found = inoculum.search(
+                table,
+                hidden=",".join(hidden),
+                activations=activations,
+                rbf=",".join(rbf),
+                restarts=restarts,
+                iterations=iterations,
+                early_stop=not no_early_stop,
+                ensemble=ensemble,
+                seed=seed,
+                jobs=jobs,
+                scheduler=scheduler,
+                progress=progress,
+                **given(columns),
+            )
+        emit_model(found, folder, json, table.attrs["notes"])

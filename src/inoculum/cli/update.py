@@ -1,6 +1,6 @@
 import inoculum
 from inoculum.cli.options import DataFile, FolderOut, Jobs, Json, ModelFile
-from inoculum.cli.output import emit_model, free_folder, progress_bar
+from inoculum.cli.output import emit_model, output_folder, progress_bar
 from inoculum.cli.reading import Reading, read_data
 from inoculum.common.files import refuse_inputs
 
@@ -26,9 +26,9 @@ def update(
     seed
         Default: the model's own.
     """
-    old, table, folder = inoculum.load(model), read_data(data, reading), out or free_folder("updated")
-    for path in (folder, folder / "model.json"):
-        refuse_inputs(path, old.sources)
-    with progress_bar() as progress:
-        updated = inoculum.update(old, table, exclude=exclude, seed=seed, jobs=jobs, progress=progress)
-    emit_model(updated, folder, json, table.attrs["notes"])
+    old, table = inoculum.load(model), read_data(data, reading)
+    with output_folder(out, "updated") as folder:
+        refuse_inputs(folder / "model.json", old.sources)
+        with progress_bar() as progress:
+            updated = inoculum.update(old, table, exclude=exclude, seed=seed, jobs=jobs, progress=progress)
+        emit_model(updated, folder, json, table.attrs["notes"])

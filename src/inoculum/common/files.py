@@ -21,6 +21,9 @@ def write_files(contents: Mapping[Path, str | bytes], inputs: Iterable[PathLike]
     inputs = list(inputs)
     for path in contents:
         refuse_inputs(path, inputs)
+        # Replacing a folder would fail halfway, and replacing a device would break the computer.
+        if path.exists() and not path.is_file():
+            raise InputError(f"Could not write '{path}': it is a folder or a device. Choose another --out.")
     drafts = {path: path.parent / f".{uuid4().hex}.part" for path in contents}
     try:
         for path, content in contents.items():

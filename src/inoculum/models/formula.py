@@ -15,7 +15,7 @@ from inoculum.common.arrays import Floats
 from inoculum.common.records import Numbers
 
 OUTPUT = "output"
-_WIDEST = 100_000
+_WIDEST, _MOST_COLUMNS, _MOST_OUTPUTS = 100_000, 2_000_000, 100
 _CELLS_AT_ONCE = 1 << 17  # of the widest value: the work then stays in the processor's cache
 
 
@@ -92,8 +92,13 @@ class Formula:
         widths = self.widths()
         if OUTPUT not in self.outputs or not all(0 <= each < len(widths) for each in self.outputs.values()):
             raise ValueError("the formula has no output")
-        if min(widths) < 1 or max(widths) > _WIDEST:
-            raise ValueError("the formula has a value of an impossible size")
+        if (
+            min(widths) < 1
+            or max(widths) > _WIDEST
+            or sum(widths) > _MOST_COLUMNS
+            or len(self.outputs) > _MOST_OUTPUTS
+        ):
+            raise ValueError("the formula is of an impossible size")
 
     def widths(self) -> list[int]:
         """The width of every value."""
@@ -111,7 +116,8 @@ class Formula:
 
     @cached_property
     def _rows_at_once(self) -> int:
-        return max(_CELLS_AT_ONCE // max(self.widths()), 128)
+        widths = self.widths()
+        return max(_CELLS_AT_ONCE // max(widths), min(128, 16 * _MOST_COLUMNS // sum(widths)))
 
     @cached_property
     def _last_uses(self) -> dict[str, dict[int, int]]:

@@ -15,10 +15,12 @@ from inoculum.models.formula import OUTPUT, Formula
 from inoculum.models.member import Member
 from inoculum.models.samples import Samples
 from inoculum.models.tracing import trace
-from inoculum.scoring.metrics import Metrics, censored_as_met, score
+from inoculum.scoring.metrics import Metrics, censored_as_met, coverage, score
 from inoculum.tables.columns import match_name
 from inoculum.tables.encoding import Encoding
 from inoculum.tables.targets import Target, read_target
+
+ENDS = ("pred", "low", "high")
 
 
 class Interval(Record):
@@ -28,12 +30,18 @@ class Interval(Record):
     multiplier: float = Field(ge=0)
     approximate: bool  # too few groups were held out for a guarantee
 
+    @model_validator(mode="after")
+    def _is_a_width(self) -> Self:
+        if (self.variances < 0).any():
+            raise ValueError("a variance is negative")
+        return self
+
     def half_width(self, doubts: Floats) -> Floats:
         return np.asarray(self.multiplier * np.sqrt(doubts @ self.variances))
 
 
 class Validation(Record):
-    unit: str  # what was held out whole
+    unit: str = Field(pattern="^(condition|run|row|period)$")  # what was held out whole
     groups: int
     optimistic: bool
     metrics: Metrics
@@ -115,7 +123,9 @@ class Regression(StoredModel):
         for response in self.responses:
             band = np.full((3, len(raw)), np.nan)
             if whole.any():
-                band[:, whole] = response.target.restored(np.array(response.band(self.encoding, raw[whole])))
+                with np.errstate(all="ignore"):  # an input of 1e300 gets no prediction
+                    modelled = np.array(response.band(self.encoding, raw[whole]))
+                band[:, whole] = response.target.restored(modelled)
             columns |= {f"{response.target.name}_{end}": each for end, each in zip(ENDS, band, strict=True)}
         predicted = table.assign(**columns, outside_range=self.encoding.outside(raw))
         gaps = [] if whole.all() else [f"{(~whole).sum()} row(s) lack an input, and have no prediction."]
@@ -134,8 +144,8 @@ class Regression(StoredModel):
                 observed, side = readings.values[known], readings.side[known]
                 met = censored_as_met(observed, value[known], side)
                 metrics = score(observed, met, response.validation.metrics.tolerance, target.log10_per_unit)
-                covered = ((observed >= low[known]) | (side > 0)) & ((observed <= high[known]) | (side < 0))
-                found[target.name] = {**asdict(metrics), "coverage": float(covered.mean())}
+                covered = coverage(observed, low[known], high[known], side)
+                found[target.name] = {**asdict(metrics), "coverage": covered}
         return found
 
     def validation(self) -> dict[str, dict[str, Any]]:
@@ -148,6 +158,3 @@ class Regression(StoredModel):
             }
             for each in self.responses
         }
-
-
-ENDS = ("pred", "low", "high")

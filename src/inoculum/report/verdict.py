@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from inoculum.models.regression import Response
+from inoculum.models.regression import Response, Validation
 from inoculum.models.table import FAMILIES, family_class
 from inoculum.report.page import Verdict, number, percent
+from inoculum.tables.encoding import Encoding
 from inoculum.workflows.outcome import Standing
 
 YARDSTICKS = {"mean": "The mean of the training runs", "quadratic": "A plain quadratic"}
+_FEWEST_FOR_A_FIRM_FIGURE = 4
 _NEW = {"condition": "a new experiment", "run": "a new run", "row": "another row", "period": "later readings"}
 
 
@@ -41,40 +43,65 @@ def _against_quadratic(response: Response) -> list[str]:
     return [f"A plain quadratic is about as good {theirs}."]
 
 
-def verdict(response: Response, standings: Sequence[Standing] = ()) -> Verdict:
-    validation, name = response.validation, response.target.name
-    metrics, mean = validation.metrics, f"(error {number(validation.mean_rmse, 2)})"
-    groups = f"{validation.groups} held-out {validation.unit}{'s' * (validation.groups > 1)}"
-    sentences = [
-        f"That is the RMSE on {groups}, each predicted by a model that was trained and chosen without it."
-    ]
-    headline = f"Expect an error of about {_error(response)} in {name} on {_NEW[validation.unit]}."
-    # Two or three groups can prove nothing, however well they were predicted.
-    promising = not validation.beats_mean and (metrics.r2 or 0.0) > 0.5
-    if validation.beats_mean or promising:
-        unsure = ", though too few experiments agree to be sure of it" if promising else ""
-        sentences += [f"The model beats guessing the mean {mean}{unsure}.", *_against_quadratic(response)]
-        simple = [each for each in standings if each.family in FAMILIES and family_class(each.family).simple]
-        sentences += [
-            f"A simpler model is as good here: --model {each.family} (error {number(each.rmse, 2)})."
-            for each in simple[:1]
-            if each.rmse <= 1.05 * metrics.rmse
-        ]
-    else:
-        sentences = [
-            headline,
-            *sentences,
-            f"The model does not clearly beat guessing the mean {mean}. Do not rely on it.",
-        ]
-        headline = f"No skill: these inputs do not predict {name} on {_NEW[validation.unit]}."
-    if validation.optimistic:
-        sentences.append("This figure is optimistic: related rows were on both sides of the split.")
-    figures = [
+def _lone_category(response: Response, encoding: Encoding | None) -> str | None:
+    """The input, if a condition is just one level of it. Every held-out level is then an unseen one."""
+    if encoding is None or response.validation.unit != "condition" or len(encoding.categories) != 1:
+        return None
+    varied = any(each.low < each.high for each in encoding.numeric.values() if each.name != encoding.time)
+    return None if varied else encoding.categories[0][1].name
+
+
+def _simpler(rmse: float, standings: Sequence[Standing]) -> list[str]:
+    simple = (each for each in standings if each.family in FAMILIES and family_class(each.family).simple)
+    best = next(simple, None)
+    if best is None or best.rmse > 1.05 * rmse:
+        return []
+    how = "did better" if best.rmse < 0.8 * rmse else "is as good"
+    return [f"A simpler model {how} here: --model {best.family} (error {number(best.rmse, 2)})."]
+
+
+def _figures(validation: Validation) -> list[tuple[str, str]]:
+    metrics = validation.metrics
+    return [
         ("Held-out RMSE", number(metrics.rmse)),
-        ("Held-out R²", number(metrics.r2, 2) if abs(metrics.r2 or 0.0) < 0.995 else number(metrics.r2)),
+        ("Held-out R²", number(metrics.r2, 2 if abs(metrics.r2 or 0.0) < 0.995 else 3)),
         (f"Within ±{metrics.tolerance:.2g}", percent(metrics.within_tolerance)),
         (f"Held-out {validation.unit}s", str(validation.groups)),
     ]
-    if not (validation.beats_mean or promising):
-        return Verdict(headline, sentences, figures, "poor")
-    return Verdict(headline, sentences, figures, "caution" if promising or validation.optimistic else "good")
+
+
+def verdict(
+    response: Response, standings: Sequence[Standing] = (), encoding: Encoding | None = None
+) -> Verdict:
+    validation, name, category = response.validation, response.target.name, _lone_category(response, encoding)
+    new = f"an untested {category}" if category else _NEW[validation.unit]
+    expected = f"Expect an error of about {_error(response)} in {name} on {new}."
+    groups = f"{validation.groups} held-out {validation.unit}{'s, each' if validation.groups > 1 else ','}"
+    basis = [f"That is the RMSE on {groups} predicted by a model trained and chosen without it."]
+    if category and encoding:
+        basis.append(
+            f"'{category}' is the only setting, so each was predicted as a typical one. For the error on a "
+            f"repeat of a tested {category}, use --validation {'runs' if encoding.run else 'rows'}."
+        )
+    if rough := validation.groups < _FEWEST_FOR_A_FIRM_FIGURE:
+        basis.append("With so few, the figure is rough.")
+    optimism = [
+        "This figure is optimistic: related rows were on both sides of the split."
+    ] * validation.optimistic
+    mean = f"guessing the mean (error {number(validation.mean_rmse, 2)})"
+    # Two or three groups can prove nothing, however well they were predicted.
+    if not validation.beats_mean and (validation.metrics.r2 or 0.0) <= 0.5:
+        sentences = [
+            expected,
+            *basis,
+            f"The model does not clearly beat {mean}. Do not rely on it.",
+            *optimism,
+        ]
+        headline = f"No skill: these inputs do not predict {name} on {new}."
+        return Verdict(headline, sentences, _figures(validation), "poor")
+    unsure = "" if validation.beats_mean else ", though too few experiments agree to be sure of it"
+    rivals = [*_against_quadratic(response), *_simpler(validation.metrics.rmse, standings)]
+    sentences = [*basis, f"The model beats {mean}{unsure}.", *rivals, *optimism]
+    return Verdict(
+        expected, sentences, _figures(validation), "caution" if unsure or optimism or rough else "good"
+    )

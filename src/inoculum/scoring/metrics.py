@@ -58,10 +58,15 @@ def score(
     )
 
 
-def interval_score(observed: Floats, low: Floats, high: Floats, coverage: float = 0.9) -> float:
+def coverage(observed: Floats, low: Floats, high: Floats, side: Array) -> float:
+    """The share of readings that their intervals allow. One beyond a limit may lie anywhere past it."""
+    return float(np.mean(((observed >= low) | (side > 0)) & ((observed <= high) | (side < 0))))
+
+
+def interval_score(observed: Floats, low: Floats, high: Floats, level: float = 0.9) -> float:
     """Gneiting and Raftery's score: the width, plus a penalty for each miss. Lower is better."""
     missed = np.maximum(low - observed, 0) + np.maximum(observed - high, 0)
-    return float(np.mean(high - low + 2 / (1 - coverage) * missed))
+    return float(np.mean(high - low + 2 / (1 - level) * missed))
 
 
 def student_quantile(probability: float, freedom: int) -> float:

@@ -1,20 +1,29 @@
-"""Finding columns by the names that people type."""
+"""Finding columns by the names that people type, and reading what they hold."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from inoculum.common.arrays import Array, Floats
+from inoculum.common.arrays import Array, Floats, Integers
 from inoculum.common.errors import InputError, unknown
+from inoculum.tables.units import column_unit, known_time_unit
 
 _UNIT = re.compile(r"\s*[(\[][^()\[\]]*[)\]]$")
+_ORGANISM = re.compile(
+    r"(strain|isolate|species|organism|serovar|serotype|genotype|clone)( ?(no|nr|number|code))?"
+)
 
 
 def plain(name: object) -> str:
     """A name or label without the case and spacing that people do not mean."""
     return " ".join(str(name).split()).casefold()
+
+
+def header_words(name: str) -> str:
+    """A header as plain words: `sampleID` and `sample_id` are `sample id`."""
+    return plain(re.sub(r"(?<=[a-z])(?=[A-Z])|[_.:\-]", " ", name))
 
 
 def match_name(names: Iterable[str], name: str) -> str | None:
@@ -40,8 +49,29 @@ def find_column(table: pd.DataFrame, name: str) -> str:
     return found
 
 
+def _plain_unit(unit: str) -> str:
+    spelt = re.sub(r"[°º\s]|^deg(rees?)?|^o(?=[cf]$)", "", unit.casefold())
+    return known_time_unit(unit) or spelt.replace("μ", "u").replace("celsius", "c")
+
+
+def insist_on_unit(table: pd.DataFrame, column: str, unit: str | None) -> None:
+    """Stop where a column says that it is in another unit than a model's."""
+    own = column_unit(table, column)
+    if own and unit and _plain_unit(own) != _plain_unit(unit):
+        raise InputError(
+            f"'{column}' is in {own} here, but the model has it in {unit}. Convert it to {unit}."
+        )
+
+
 def holds_numbers(table: pd.DataFrame, column: str) -> bool:
     return table[column].dtype.kind in "iufb"
+
+
+def holds_labels(table: pd.DataFrame, column: str) -> bool:
+    """Text, or numbers that only name organisms: strain 2 does not lie between strains 1 and 3."""
+    if not holds_numbers(table, column):
+        return True
+    return bool(_ORGANISM.fullmatch(header_words(column)) and (table[column].dropna() % 1 == 0).all())
 
 
 def numbers(table: pd.DataFrame, name: str) -> Floats:
@@ -63,3 +93,14 @@ def labels(table: pd.DataFrame, name: str) -> Array:
     codes, values = pd.factorize(table[find_column(table, name)])
     texts = [f"{each:.15g}" if isinstance(each, float) else str(each) for each in values]
     return np.array([*texts, ""], object)[codes]
+
+
+def group_codes(table: pd.DataFrame, columns: Sequence[str]) -> Integers:
+    """A number for each distinct combination of the columns, in order of appearance."""
+    if not columns:
+        return np.zeros(len(table), np.int64)
+    return table.groupby(list(columns), sort=False, dropna=False).ngroup().to_numpy(np.int64)
+
+
+def constant_within(table: pd.DataFrame, column: str, run: str) -> bool:
+    return bool(table[column].groupby(table[run].to_numpy()).nunique().max() <= 1)

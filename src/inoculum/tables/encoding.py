@@ -9,7 +9,15 @@ from pydantic import Field
 from inoculum.common.arrays import Flags, Floats
 from inoculum.common.errors import InputError, listed
 from inoculum.common.records import Record
-from inoculum.tables.columns import find_column, holds_numbers, labels, match_name, numbers, plain
+from inoculum.tables.columns import (
+    find_column,
+    holds_labels,
+    insist_on_unit,
+    labels,
+    match_name,
+    numbers,
+    plain,
+)
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import column_unit
 
@@ -24,7 +32,7 @@ class Numeric(Record):
     high: float
     median: float
     # Set for a dilution series, which is scaled as log(value + offset) so that its doses lie evenly.
-    log_offset: float | None = None
+    log_offset: float | None = Field(default=None, gt=0)
     # In a series, the value this many rows earlier.
     lag: int = Field(default=0, ge=0, le=1000)
 
@@ -38,6 +46,12 @@ class Numeric(Record):
         median = float(np.median(known if len(known) else levels))
         update = {"low": float(levels[0]), "high": float(levels[-1]), "median": median}
         return self.model_copy(update={**update, "log_offset": _log_offset(levels)})
+
+    def values(self, table: pd.DataFrame) -> Floats:
+        """The table's column, which must not be in another unit."""
+        column = find_column(table, self.name)
+        insist_on_unit(table, column, self.unit)
+        return numbers(table, column)
 
     def stretched(self, values: Any) -> Any:
         return values if self.log_offset is None else np.log(np.maximum(values, 0.0) + self.log_offset)
@@ -119,7 +133,7 @@ class Encoding(Record):
             elif each.name == self.time:
                 matrix[:, place.start] = self.times(table)
             else:
-                matrix[:, place.start] = self._earlier(table, numbers(table, each.name), each.lag)
+                matrix[:, place.start] = self._earlier(table, each.values(table), each.lag)
         return matrix
 
     def times(self, table: pd.DataFrame) -> Floats:
@@ -214,11 +228,13 @@ def _log_offset(levels: Floats) -> float | None:
 
 def describe_input(table: pd.DataFrame, name: str) -> Numeric | Category:
     """A column as an input. A numeric one gets its range from `Encoding.fitted_to`."""
-    if holds_numbers(table, name):
+    if not holds_labels(table, name):
         return Numeric(name=name, unit=column_unit(table, name), low=0.0, high=0.0, median=0.0)
     if table[name].dtype.kind in "Mm":
         raise InputError(f"'{name}' holds dates or times. Give it as --time, not among the --inputs.")
-    levels = sorted(set(labels(table, name)) - {""})
+    levels = sorted(
+        {plain(each): each for each in pd.unique(labels(table, name))[::-1] if plain(each)}.values()
+    )
     if not 0 < len(levels) <= MOST_LEVELS:
         raise InputError(
             f"'{name}' has {len(levels)} different labels, and an input may have 1 to {MOST_LEVELS}. "

@@ -11,16 +11,16 @@ from inoculum.common.arrays import Array, Floats
 from inoculum.common.errors import InputError, unknown
 from inoculum.common.records import Record
 from inoculum.tables.censoring import censoring
-from inoculum.tables.columns import find_column, numbers
+from inoculum.tables.columns import find_column, insist_on_unit, numbers
 from inoculum.tables.units import column_unit
 
 Scale = Literal["count", "log10", "ln", "od", "linear"]
 
 _HEADERS: dict[Scale, str] = {
     "ln": r"(?<![a-z])(ln|loge)(?![a-z])|(?<![a-z])ln(n|c|cfu|count)\b",
-    "log10": r"(?<![a-z])(log(?!2|g|ist)|lg(?![a-z]))|log10|log₁₀",
+    "log10": r"(?<![a-z])(log(?!2|g|ist| ?phase)|lg(?![a-z]))|log10|log₁₀",
     "od": r"(?<![a-z])(od|abs)(?![a-z])|absorbance|optical|turbidity|^a\d{3}\b",
-    "count": r"cfu|ufc|kbe|pfu|mpn|count|cells|colonies|spores|copies|titre|titer",
+    "count": r"cfu|ufc|kbe|pfu|mpn|count|cells|colonies|spores|copies|tit(re|er)(?!.*(g ?/ ?m?l|g m?l))",
 }
 
 
@@ -98,6 +98,7 @@ def _guess_scale(header: str, values: Floats) -> Scale:
 
 def read_target(table: pd.DataFrame, target: Target) -> Readings:
     name = find_column(table, target.name)
+    insist_on_unit(table, name, target.unit)
     side, values, notes = censoring(table, name), numbers(table, name), []
     if target.scale == "count":
         if (values < 0).any():

@@ -130,6 +130,18 @@ def train_members(
         partial(_train, train, candidates[each], samples, seed, starts[each] if starts else None)
         for each in kept
     ]
-    members = work.run("Fitting to all the data", pieces)
-    pairs = zip(members, shares[kept], strict=True)
-    return tuple(member.model_copy(update={"share": float(share)}) for member, share in pairs)
+    members: list[Member] = []
+    for member, share in zip(work.run("Fitting to all the data", pieces), shares[kept], strict=True):
+        twin = next((place for place, each in enumerate(members) if _same(each, member, samples)), None)
+        if twin is None:
+            members.append(member.model_copy(update={"share": float(share)}))
+        else:
+            members[twin] = members[twin].model_copy(update={"share": members[twin].share + float(share)})
+    return tuple(sorted(members, key=lambda each: -each.share))
+
+
+def _same(one: Member, other: Member, samples: Samples) -> bool:
+    """Two candidates come to one fit where the settings in which they differ have nothing to act on."""
+    return one.summary == other.summary and np.allclose(
+        one.formula(samples.raw), other.formula(samples.raw), 0, 1e-6 * samples.spread
+    )

@@ -14,9 +14,10 @@ from inoculum.common.errors import InputError
 from inoculum.common.work import Work
 from inoculum.models.carrying import FIRST_INPUTS
 from inoculum.models.file import StoredModel, data_hash
+from inoculum.models.member import Member
 from inoculum.models.regression import Regression, Response, Training
 from inoculum.models.samples import Samples
-from inoculum.scoring.metrics import Metrics, censored_as_met, score
+from inoculum.scoring.metrics import Metrics, censored_as_met, coverage, score
 from inoculum.scoring.splits import FOLDS, deal_groups
 from inoculum.tables.encoding import Encoding
 from inoculum.validation.pooling import pooled_interval, pooled_validation
@@ -67,6 +68,16 @@ class UpdateResult:
         }
 
 
+def _steadied(member: Member) -> Member:
+    """A search's networks were kept from overfitting by stopping rows, and an update has none to spare."""
+    if member.family != "mlp" or (member.settings.get("trainer"), member.settings.get("decay")) != (
+        "bfgs",
+        0,
+    ):
+        return member
+    return member.model_copy(update={"settings": {**member.settings, "decay": 1e-4, "iterations": 30}})
+
+
 def _trained_on(
     old: Response, encoding: Encoding, new: Addition, rows: Flags, seed: int, work: Work
 ) -> Response:
@@ -82,7 +93,7 @@ def _trained_on(
         np.r_[kept.count, np.ones(rows.sum())],
         np.r_[kept.scatter, np.zeros(rows.sum())],
     )[0].whole()
-    families, trainers = zip(*map(as_trained, old.members), strict=True)
+    families, trainers = zip(*(as_trained(_steadied(each)) for each in old.members), strict=True)
     shares = np.array([each.share for each in old.members])
     members = train_members(samples, families, shares, seed, work, old.members, trainers[0])
     return old.model_copy(update={"members": members, "training": Training.of(samples)})
@@ -125,7 +136,6 @@ def _change(
     interval = pooled_interval(old, misses, held[2] - held[0], new.group)
     validation = pooled_validation(old, scored(held[0]), new.y, groups)
     trained = updated.expected(new.raw)[:, 0]
-    covered = ((new.y >= before[1]) | (new.side > 0)) & ((new.y <= before[2]) | (new.side < 0))
     time = np.nan if encoding.time_column is None else new.raw[:, encoding.time_column]
     readings = {"run": new.runs, "time": time, "observed": new.y, "side": new.side}
     return Change(
@@ -133,7 +143,7 @@ def _change(
         pd.DataFrame({**readings, "before": before[0], "after": held[0], "trained": trained}),
         groups,
         scored(before[0]),
-        float(covered.mean()),
+        coverage(new.y, before[1], before[2], new.side),
         scored(held[0]) if groups > 1 else None,
         scored(trained),
         _earlier_error(old, old.training),

@@ -107,7 +107,7 @@ def jobs(size):
             on_page("Predict", *fitted, ("upload", "new", "new.csv"), ("result",)),
         ),
         "update": ("update", [model, "later.csv"], {}, "updated", None),
-        "curves": ("curves", ["plate.csv"], roles, "curves.csv", on_data("plate.csv", "Curves")),
+        "curves": ("curves", ["plate.csv"], roles, "curves.csv", on_data("plate.csv", "Growth curves")),
         "forecast": (
             "forecast",
             [model, "log.csv"],

@@ -6,11 +6,15 @@ from inoculum.report.page import Bullets, Page, Section, Table, Verdict
 from inoculum.workflows.design.sheet import Design
 
 
+def setting_text(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
 def settings_table(settings: pd.DataFrame, caption: str = "") -> Table:
     """Settings are shown in full, since they are to be weighed out. A response's cell is left blank."""
-    texts = settings.head(1001).map(lambda each: each if isinstance(each, str) else f"{each:.12g}")
+    texts = settings.head(1000).map(lambda each: "" if pd.isna(each) else setting_text(each))
     cut = f" The first 1000 of {len(settings)} rows." if len(settings) > 1000 else ""
-    return Table.of(texts.replace("nan", "").head(1000), caption + cut, most=1000)
+    return Table.of(texts, caption + cut, most=1000)
 
 
 def page(design: Design) -> Page:

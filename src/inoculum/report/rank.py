@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from inoculum.report import charts
-from inoculum.report.design import settings_table
+from inoculum.report.design import setting_text, settings_table
 from inoculum.report.page import Block, Bullets, Chart, Page, Section, Table, Text, Verdict, number, percent
 from inoculum.workflows.rank.outlook import has_skill
 from inoculum.workflows.rank.ranking import Ranking
@@ -19,15 +19,11 @@ _HEADERS = {
 }
 
 
-def _setting(value: object) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
 def _name(ranking: Ranking, place: int, most: int) -> str:
     """A design by the settings in which designs differ."""
     designs = ranking.designs
     names = [name for name in designs.columns if designs[name].nunique() > 1] or list(designs.columns)
-    parts = [f"{name} {_setting(designs[name].iloc[place])}" for name in names[:most]]
+    parts = [f"{name} {setting_text(designs[name].iloc[place])}" for name in names[:most]]
     return ", ".join(parts) + ", …" * (len(names) > most)
 
 
@@ -52,11 +48,9 @@ def _verdict(ranking: Ranking) -> Verdict:
         sentences.append(
             f"Its chance of truly being the best of these {len(table)} is {_chance(best['chance_best'])}."
         )
-    if not sure and chances.sum() > 0.9:
+    if not sure and chances[0] < 0.9 < chances.sum():
         contenders = int(np.searchsorted(np.cumsum(chances), 0.9)) + 1
-        sentences.append(
-            f"{contenders} designs are in contention; only more experiments can narrow that down."
-        )
+        sentences.append(f"Only more experiments can separate the {contenders} designs in contention.")
     if best["outside_range"]:
         sentences.append("It lies outside the tested range, so test it before relying on it.")
     if not has_skill(goal.response):
@@ -135,7 +129,7 @@ def _leaders(ranking: Ranking) -> list[Block]:
 
 
 def _table(ranking: Ranking, table: pd.DataFrame, caption: str) -> Table:
-    settings = {name: table[name].map(_setting) for name in ranking.designs.columns if name in table}
+    settings = {name: table[name].map(setting_text) for name in ranking.designs.columns if name in table}
     chances = {name: table[name].map(percent) for name in ("chance_best", "chance_within") if name in table}
     shown = table.assign(**settings | chances).rename(columns=_HEADERS)
     shown = shown.drop(columns=["median"] * (ranking.scenario.profiles < 2))
@@ -146,7 +140,7 @@ def _methods(ranking: Ranking) -> list[Block]:
     space, (profiles, days) = ranking.space, ranking.scenario.days.shape[:2]
     changing = [
         f"{each.name} drawn evenly from "
-        f"{(' to ' if each.continuous else ', ').join(map(_setting, each.levels))}"
+        f"{(' to ' if each.continuous else ', ').join(map(setting_text, each.levels))}"
         for each in space.varied
     ] + [f"{name} resampled from the log in stretches" for name in space.logged.columns]
     parts = [

@@ -81,7 +81,7 @@ def _by_lstm(study: Study, trial: Trial, work: Work) -> Floats | None:
         return None
     when = pd.Series(encoding.times(study.table)[rows] if encoding.time else rows)
     piece, step = np.divmod(when.groupby(runs).rank(method="first").to_numpy(np.int64) - 1, _LONGEST_RUN)
-    run = runs.groupby([runs, piece]).ngroup().to_numpy(np.int64)
+    run = np.asarray(runs.groupby([runs, piece]).ngroup())
     fits = work.run(
         "Comparing with an LSTM",
         [partial(_lstm, study, trial, run, step, each.train) for each in trial.splits],

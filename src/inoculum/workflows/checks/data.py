@@ -99,8 +99,7 @@ def _experiments(study: Study, values: Floats) -> tuple[Likeness, ...]:
     if not study.encoding.run or (study.encoding.time and study.unit != "run"):
         return ()
     runs = {
-        str(run): each.to_numpy(np.float64)
-        for run, each in pd.Series(values).dropna().groupby(pd.Series(study.runs))
+        str(run): np.asarray(each) for run, each in pd.Series(values).dropna().groupby(pd.Series(study.runs))
     }
     runs = {run: each for run, each in runs.items() if len(each) >= _FEWEST}
     pairs = combinations(runs if len(runs) <= _MOST_COMPARED else (), 2)

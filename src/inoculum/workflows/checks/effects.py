@@ -143,4 +143,4 @@ def design_effects(study: Study, readings: Readings) -> Effects | None:
     for name, values in factors.items():
         if len(by_level := means.groupby(values).mean()) <= _MOST_LEVELS:
             main.append(MainEffect(name, tuple(by_level.index), tuple(by_level)))
-    return Effects(len(first), len(first) < len(y), tuple(main), anova(factors, means.to_numpy(np.float64)))
+    return Effects(len(first), len(first) < len(y), tuple(main), anova(factors, np.asarray(means)))

@@ -73,3 +73,16 @@ def test_onnx_agrees(fitted, agree, monkeypatch):
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
     found = session.run(None, {each.name: table[each.name].to_numpy() for each in session.get_inputs()})
     agree(model, table, dict(zip([each.name for each in session.get_outputs()], found, strict=True)))
+
+
+def test_python_runs_its_own_example_takes_a_matrix_and_refuses_a_slip(case):
+    model, table = case("polynomial")
+    made, module = inoculum.export(model, "python"), {}
+    exec(made.content, module)
+    example = made.content.decode().split("# For example: ")[1].splitlines()[0]
+    assert np.isfinite(eval(example, module)).all()
+    (name,), matrix = made.summary["outputs"], table[made.summary["inputs"]].to_numpy()
+    np.testing.assert_allclose(module["predict"](matrix)[name], model.predict(table)[name])
+    exec(inoculum.export(case("kit")[0], "python").content, module)
+    with pytest.raises(KeyError, match="ureaze"):
+        module["predict"](ureaze="+", H2S="-")

@@ -84,3 +84,8 @@ def test_bad_options_get_one_message(options, message, case, command, tmp_path, 
     ran = command("export", "model.json", *options)
     assert (ran.code, [each.name for each in tmp_path.iterdir()]) == (2, ["model.json"])
     assert message in ran.err
+
+
+def test_an_ending_of_another_format_is_refused(case, tmp_path):
+    with pytest.raises(inoculum.InputError, match="is for --to xlsx, not python"):
+        inoculum.export(case("polynomial")[0], "python", tmp_path / "model.xlsx")

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from inoculum.exporters import c, onnx, paper, python, xlsx
 from inoculum.exporters.portable import Portable
-from inoculum.exporters.program import ATOM, Language, simplified
+from inoculum.exporters.program import ATOM, Language
 from inoculum.models.formula import ELEMENTWISE, distances
+from inoculum.models.rewriting import simplified
 from inoculum.models.tracing import trace
 from inoculum.tables.encoding import Encoding, Numeric
 

@@ -1,11 +1,13 @@
 """The workbook, worked out afresh by LibreOffice."""
 
 import io
+import re
 import subprocess
 import zipfile
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 import inoculum
@@ -41,9 +43,7 @@ def recalculated(case, program, tmp_path_factory):
 def test_typed_conditions_give_the_prediction(name, case, recalculated, agree):
     model, table = case(name)
     shown = {row[0]: row[1] for row in recalculated[name]["Predict"].values}
-    classes = getattr(model.record, "classes", ())
-    found = {f"{model.record.target}_p_{each}": [shown[each]] for each in classes}
-    found |= {key: [value] for key, value in shown.items() if str(key).endswith(("_pred", "outside_range"))}
+    found = {key: [value] for key, value in shown.items() if re.search("_pred$|_p_|^outside_range", str(key))}
     agree(model, table.iloc[[CHECKS]], found)
 
 
@@ -87,3 +87,24 @@ def test_a_model_too_large_is_refused_and_never_swapped(case, monkeypatch):
     made = inoculum.export(case("auto")[0], "xlsx", compact=True, hidden=3)
     texts = [row[0] for row in openpyxl.load_workbook(io.BytesIO(made.content))["Predict"].values]
     assert made.notes[0] in texts
+
+
+def test_a_tiny_prediction_is_not_shown_as_zero():
+    table = pd.DataFrame({"x": np.arange(20.0), "y": 1e-7 * np.arange(20.0)})
+    content = inoculum.export(
+        inoculum.fit(table, "y", inputs=["x"], model="polynomial", jobs=1), "xlsx"
+    ).content
+    rows = openpyxl.load_workbook(io.BytesIO(content))["Predict"]
+    assert [row[1].number_format for row in rows if row[0].value == "y_pred"] == ["0.000E+00"]
+
+
+@pytest.mark.parametrize("name", ["auto", "kit"])
+def test_formulas_keep_to_what_excel_2007_accepts(name, case):
+    book = openpyxl.load_workbook(io.BytesIO(inoculum.export(case(name)[0], "xlsx").content))
+    formulas = {cell.value for sheet in book for row in sheet for cell in row if cell.data_type == "f"}
+    old = "ABS AND EXACT EXP IF INDEX ISNUMBER LN LOWER MATCH MAX MEDIAN MIN POWER SQRT SUM SUMPRODUCT"
+    used = set(re.findall(r"(\w+)\(", " ".join(formulas)))
+    assert used <= {*old.split(), "SUMXMY2", "TANH", "TRIM"}
+    assert max(map(len, formulas)) <= 8192
+    steps = [(each == "(") - (each == ")") for each in "".join(formulas)]
+    assert np.cumsum(steps).max() <= 64

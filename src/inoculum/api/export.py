@@ -45,6 +45,8 @@ def _format(to: str | None, out: PathLike | None) -> tuple[str, tuple[str, str, 
     # Excel refuses a workbook under any other ending.
     if to == "xlsx" and suffix not in ("", ".xlsx"):
         raise InputError(f"A workbook's name must end in .xlsx, not {suffix}. Choose another --out.")
+    if suffix != ".txt" and meant.get(suffix, to) != to:
+        raise InputError(f"A {suffix} file is for --to {meant[suffix]}, not {to}. Choose another --out.")
     return to, _LATEX if (to, suffix) == ("equation", ".tex") else FORMATS[to]
 
 

@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 
 from inoculum.exporters.portable import UNKNOWN, Field, Portable, one_line
-from inoculum.exporters.program import ATOM, Language, Node, Spelt, Statement, simplified, statements
+from inoculum.exporters.program import ATOM, Language, Node, Spelt, Statement, statements
 from inoculum.exporters.sources import listing, rendered
+from inoculum.models.rewriting import simplified
 from inoculum.tables.columns import plain
 
 _C = Language(

@@ -10,8 +10,9 @@ from xlsxwriter.utility import xl_col_to_name
 from inoculum.common.arrays import Floats
 from inoculum.common.errors import InputError
 from inoculum.exporters.portable import UNKNOWN, Field
-from inoculum.exporters.program import ATOM, Language, Node, Spelt, element, simplified, statements
+from inoculum.exporters.program import ATOM, Language, Node, Spelt, element, statements
 from inoculum.models.formula import OUTPUT, Formula, Step
+from inoculum.models.rewriting import simplified
 from inoculum.tables.columns import plain
 
 GAP = -1e300  # stands for NaN, which no cell can hold: the formula takes it for a gap too

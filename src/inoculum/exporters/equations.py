@@ -14,10 +14,10 @@ from inoculum.exporters.program import (
     Spelt,
     Statement,
     element,
-    simplified,
     statements,
 )
 from inoculum.models.formula import ELEMENTWISE, Formula
+from inoculum.models.rewriting import simplified
 
 _MOST_TERMS = 10  # in a part of an equation; a longer part gets a line of its own
 _SHORT = 3  # a product of up to this many symbols is written where it is used

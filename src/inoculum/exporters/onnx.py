@@ -8,8 +8,8 @@ import numpy as np
 from inoculum.common.extras import require
 from inoculum.common.version import __version__
 from inoculum.exporters.portable import FLAG, UNKNOWN, Field, Portable
-from inoculum.exporters.program import simplified
 from inoculum.models.formula import OUTPUT, Step
+from inoculum.models.rewriting import simplified
 from inoculum.tables.columns import plain
 
 OPSET, ML_OPSET, IR_VERSION = 17, 2, 8
@@ -27,6 +27,7 @@ _OPERATORS = {
     "maximum": "Max",
     "minimum": "Min",
 }
+_USE = "Give each input by name, as a 1-D tensor in its own units: float64, or string for a category or test."
 _MISSING = ("expm1", "log1p", "logaddexp", "logistic", "distances")
 
 
@@ -130,6 +131,6 @@ def render(model: Portable, name: str) -> bytes:
         ir_version=IR_VERSION,
         producer_name="inoculum",
         producer_version=__version__,
-        doc_string="\n".join([model.title, *model.about]),
+        doc_string="\n".join([model.title, *model.about, _USE]),
     )
     return bytes(made.SerializeToString())

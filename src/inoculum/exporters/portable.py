@@ -42,6 +42,13 @@ class Field:
     test: bool = False
 
     @property
+    def example(self) -> float | str:
+        """A typical value, as one would type it."""
+        if self.choices:
+            return min(self.choices, key=lambda text: abs(self.codes[plain(text)] - self.typical))
+        return float(self.typical)
+
+    @property
     def about(self) -> str:
         if self.test:
             return "+, - or ±; empty if not done"
@@ -132,6 +139,12 @@ def _regression(model: Regression, made: str) -> Portable:
     return Portable(f"Model of {', '.join(names)}", (made, *errors), model.encoding, model.formula(), outputs)
 
 
+def _accuracy(model: Classifier) -> list[str]:
+    held = model.held_out
+    sentence = f"Held-out accuracy: {held.metrics.accuracy:.0%}{' (optimistic)' * held.optimistic}."
+    return [sentence] if held.groups else []
+
+
 def portable(model: StoredModel) -> Portable:
     made = f"Fitted with {model.program.capitalize()} on data with SHA-256 {model.data_hash[:12]}."
     if isinstance(model, Regression):
@@ -143,7 +156,7 @@ def portable(model: StoredModel) -> Portable:
         )
     return Portable(
         f"Classifier of {model.target}",
-        (made,),
+        (made, *_accuracy(model)),
         model.encoding,
         model.formula(),
         tuple(f"{model.target}_p_{name}" for name in model.classes),

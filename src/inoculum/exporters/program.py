@@ -1,64 +1,16 @@
 """A formula's many small steps gathered into a few statements, and their spelling in a language."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from inoculum.common.arrays import Floats
 from inoculum.models.formula import ELEMENTWISE, OUTPUT, Formula
-from inoculum.models.tracing import trace
+from inoculum.models.rewriting import NEUTRAL
 
 _LARGEST = 30  # steps in one expression, which keeps a cell within Excel's length and depth
-
-
-def _log1p(x: Any) -> Any:
-    return np.where(np.absolute(x) > 1e-5, np.log(1.0 + x), x - 0.5 * x * x)
-
-
-# For formats that lack an operation. Each keeps its precision near zero.
-_STAND_INS: dict[str, Callable[..., Any]] = {
-    "expm1": lambda x: np.tanh(0.5 * x) * (np.exp(x) + 1.0),
-    "log1p": _log1p,
-    "logaddexp": lambda a, b: np.maximum(a, b) + _log1p(np.exp(-np.absolute(a - b))),
-    "logistic": lambda x: np.tanh(0.5 * x) * 0.5 + 0.5,
-    "distances": lambda x, centres: np.maximum(
-        x @ (-2.0 * centres.T) + np.sum(x * x, axis=1, keepdims=True) + np.sum(centres * centres, axis=1), 0.0
-    ),
-}
-_NEUTRAL = {"add": 0.0, "subtract": 0.0, "multiply": 1.0, "divide": 1.0}
-
-
-def simplified(formula: Formula, without: Collection[str] = ()) -> Formula:
-    """The same output with no step repeated or idle, and with stand-ins for the operations `without`."""
-
-    def replay(raw: Any) -> Any:
-        values, done = [raw], {}
-        for step in formula.steps:
-            arguments, own = [values[each] for each in step.args], step.values
-            key = step.op, tuple(map(id, arguments)), None if own is None else (own.shape, own.tobytes())
-            if key not in done:
-                done[key] = _replayed(raw, step.op, arguments, own, step.op in without)
-            values.append(done[key])
-        return values[formula.outputs[OUTPUT]]
-
-    return trace(replay, formula.width)
-
-
-def _replayed(raw: Any, op: str, arguments: list[Any], values: Floats | None, standing_in: bool) -> Any:
-    if op == "constant":
-        return values
-    if standing_in:
-        return _STAND_INS[op](*arguments, *([] if values is None else [values]))
-    last = arguments[-1]
-    neutral = isinstance(last, np.ndarray) and (last == _NEUTRAL.get(op)).all()
-    return (
-        arguments[0]
-        if neutral and len(last) <= arguments[0].width
-        else raw.apply(op, *arguments, values=values)
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +53,7 @@ def statements(formula: Formula) -> list[Statement]:
         node = Node(step.op, number, widths[number], args, step.values, size)
         # One sum or product of things at hand is cheaper to repeat than to keep.
         at_hand = all(each.op in ("stored", "constant", "columns") for each in args)
-        repeated = uses[number] > 1 and not (at_hand and step.op in ("columns", *_NEUTRAL))
+        repeated = uses[number] > 1 and not (at_hand and step.op in ("columns", *NEUTRAL))
         if step.op != "constant" and (number in kept or repeated or step.op == "hstack" or size > _LARGEST):
             found.append(Statement(number, node.width, args if step.op == "hstack" else (node,)))
             node = Node("stored", number, node.width)

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 
 from inoculum.exporters.portable import FLAG, UNKNOWN, Portable, one_line
-from inoculum.exporters.program import ATOM, PRODUCT, Language, Node, Spelt, simplified, statements
+from inoculum.exporters.program import ATOM, PRODUCT, Language, Node, Spelt, statements
 from inoculum.exporters.sources import listing, rendered
 from inoculum.models.formula import ELEMENTWISE
+from inoculum.models.rewriting import simplified
 
 _CALLS = {
     op: f"np.{op}({', '.join(['{}'] * count)})"
@@ -49,6 +50,8 @@ def render(model: Portable, name: str) -> bytes:
         "model.py.jinja",
         about=[one_line(each) for each in (model.title, *model.about)],
         inputs=[(repr(each.name), _codes(each.codes), one_line(each.about)) for each in model.fields],
+        example=repr({each.name: each.example for each in model.fields}),
+        first=repr(model.best or model.outputs[0]),
         optional=repr([each.name for each in model.fields if each.test or model.kit]),
         outputs=repr(list(model.outputs)),
         classes=repr(list(model.classes)) if model.classes else None,

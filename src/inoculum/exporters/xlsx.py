@@ -26,17 +26,13 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "head": {"bold": True, "bottom": 1, "text_wrap": True},
     "right head": {"bold": True, "bottom": 1, "text_wrap": True, "align": "right"},
     "number": {"bg_color": "#FFF7DB", "border": 1, "border_color": "#D1D5DB", "align": "right"},
-    "answer": {
-        "bold": True,
-        "font_color": _BLUE,
-        "align": "right",
-        "num_format": "[>=100000]0.00E+00;0.0###",
-    },
+    "answer": {"bold": True, "font_color": _BLUE, "align": "right", "num_format": "0.0###"},
     "chance": {"align": "right", "num_format": "0.0%"},
     "right": {"align": "right"},
     "warning": {"bold": True, "font_color": _ORANGE},
 }
 _LOOKS["text"] = _LOOKS["number"] | {"num_format": "@"}  # so that a typed + or =1+1 stays text
+_LOOKS["scientific"] = _LOOKS["answer"] | {"num_format": "0.000E+00"}
 
 Typed = list[float | str]
 
@@ -46,12 +42,6 @@ def _coded(fields: tuple[Field, ...], rows: list[Typed]) -> Floats:
     return np.array(
         [[each.codes[plain(cell)] if each.codes else cell for each, cell in row] for row in pairs]
     )
-
-
-def _typical(each: Field) -> float | str:
-    if each.choices:
-        return min(each.choices, key=lambda text: abs(each.codes[plain(text)] - each.typical))
-    return each.typical
 
 
 def _drawn(each: Field, random: np.random.Generator) -> float | str:
@@ -74,7 +64,7 @@ class _Workbook:
         }
         self.checks, self.points = (3, 9) if self.cells.count > _LARGE else (CHECKS, POINTS)
         random = np.random.default_rng(0)
-        self.rows: list[Typed] = [[_typical(each) for each in self.fields]]
+        self.rows: list[Typed] = [[each.example for each in self.fields]]
         self.rows += [[_drawn(each, random) for each in self.fields] for _ in range(self.checks)]
         numeric = [each for each in self.fields if each.high > each.low and not model.classes]
         self.across = next(
@@ -132,13 +122,16 @@ class _Workbook:
         model, first, last = self.model, self.first_output, self.flag_row
         for column, heading in enumerate(("Prediction", "", "")):
             self.put("Predict", first - 1 - bool(model.classes), column, heading, "head")
-        for place, name in enumerate(model.classes or model.outputs):
+        for place, name in enumerate(model.outputs):
             self.put("Predict", first + place, 0, name)
-            look = "chance" if model.classes else "answer"
+            ordinary = 0.1 <= np.abs(self.found[:, place]).max() < 1e5
+            look = "chance" if model.classes else "answer" if ordinary else "scientific"
             self.live("Predict", first + place, 1, self.answer(0, place), self.found[0, place], look)
+        for row, name in enumerate(model.classes, first):
+            self.put("Predict", row, 2, name, "quiet")
         if model.classes:
             chances = f"B{first + 1}:B{last}"
-            best = f'IF(B{first + 1}="","",INDEX(A{first + 1}:A{last},MATCH(MAX({chances}),{chances},0)))'
+            best = f'IF(B{first + 1}="","",INDEX(C{first + 1}:C{last},MATCH(MAX({chances}),{chances},0)))'
             self.put("Predict", first - 1, 0, model.best)
             self.live("Predict", first - 1, 1, best, model.classes[self.found[0, :-2].argmax()], "answer")
         outside, answered = (self.cells.result(0, len(model.outputs) + each) for each in (0, 1))
@@ -195,7 +188,8 @@ class _Workbook:
     def write_bars(self) -> None:
         self.sheets["Chart"].hide()
         chart, rows = self._chart("bar", 0), (self.first_output, self.flag_row - 1)
-        names, values = (["Predict", rows[0], column, rows[1], column] for column in (0, 1))
+        columns = 2 if self.model.classes else 0, 1
+        names, values = (["Predict", rows[0], column, rows[1], column] for column in columns)
         chart.add_series({"categories": names, "values": values, "fill": {"color": _BLUE}, "gap": 60})
         chart.set_y_axis({"reverse": True})
         limits = {"min": 0, "max": 1, "num_format": "0%"} if self.model.classes else {}
@@ -236,9 +230,10 @@ class _Workbook:
             chart.add_series({"categories": x_range, "values": y_range} | look)
             # The titles are references, since a name that begins with = would be taken for one.
             chart.set_x_axis({"name": ["Chart", 0, 0], "label_position": "low"})
-            chart.set_y_axis(
-                {"name": ["Chart", 0, place + 1], "label_position": "low", "major_gridlines": grid}
-            )
+            y_axis = {"name": ["Chart", 0, place + 1], "label_position": "low", "major_gridlines": grid}
+            low, high = self.found[:, place].min(), self.found[:, place].max()
+            counts = low > 0 and high > 1e3 * max(low, 1.0)
+            chart.set_y_axis(y_axis | ({"log_base": 10, "num_format": "0E+00"} if counts else {}))
 
     def write_steps(self) -> None:
         places, code = range(len(self.fields)), self.cells.code

@@ -109,3 +109,15 @@ def test_the_published_bands(shared):
 def test_a_bad_key_is_named(text, message):
     with pytest.raises(InputError, match=message):
         tally_key(pd.read_csv(io.StringIO(text)))
+
+
+def test_a_likely_taxon_with_three_results_against_it_is_not_identified():
+    results = np.array([[0.0] * 3 + [1.0] * 16])
+    found = judge(key_of([[0.95] * 19, [0.05] * 19]), results)
+    assert found.probabilities[0, 0] > 0.999
+    assert found.verdict[0] == "ambiguous"
+
+
+def test_a_key_on_its_side_may_have_few_familiar_tests():
+    tally = tally_key(pd.read_csv(io.StringIO("Merkmal,A,B\nurease,+,-\npigment,+,-\nspores,-,+\n")))
+    assert (tally.taxa, len(tally.assays)) == (["A", "B"], 3)

@@ -183,3 +183,11 @@ def test_profile_numbers_train_a_model_and_the_species_is_no_input(shared):
 def test_bad_input(change, options, message):
     with pytest.raises(InputError, match=message):
         inoculum.fit(strains(12, 0)[0].assign(**change), "genus", jobs=1, **options)
+
+
+def test_a_very_long_sheet_gets_the_answers_of_a_short_one(model, monkeypatch):
+    table = strains(400, 2, 0.3)[0]
+    exact = inoculum.identify(table, key=model).table
+    monkeypatch.setattr("inoculum.workflows.identify._MOST_IN_DOUBLE", 10)
+    monkeypatch.setattr("inoculum.workflows.identify._ROWS_AT_ONCE", 64)
+    pd.testing.assert_frame_equal(inoculum.identify(table, key=model).table, exact, atol=2e-5)

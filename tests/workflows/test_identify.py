@@ -72,7 +72,7 @@ def test_a_sheet_keeps_its_columns_and_rows(command, tmp_path):
         "utf-8",
     )
     done = command("identify", sheet, "--report", tmp_path / "sheet.html")
-    found = pd.read_csv(io.StringIO(done.out), dtype={"id": str}).fillna("")
+    found = pd.read_csv(io.StringIO(done.out), dtype=str, keep_default_na=False)
     assert found["id"].tolist() == ["007", "008", "009", "010"]
     salmonella = "Salmonella typhimurium"
     assert found["identification"].tolist() == [salmonella, "", "Proteus vulgaris", salmonella]

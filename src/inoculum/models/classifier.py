@@ -18,6 +18,7 @@ from inoculum.models.file import StoredModel
 from inoculum.models.formula import OUTPUT, Formula
 from inoculum.models.keys import Key
 from inoculum.models.member import Member
+from inoculum.models.rewriting import simplified
 from inoculum.models.samples import distinct_rows
 from inoculum.models.tracing import trace
 from inoculum.scoring.classes import ClassMetrics, score_classes
@@ -113,7 +114,8 @@ class Classifier(StoredModel):
             terms = [part * (along * (b - a) + a) for part, a, b in zip(parts, full, sparse, strict=True)]
             return softmax(sum(terms[1:], terms[0]), len(self.classes))
 
-        return trace(probabilities, self.encoding.width)
+        # The members fill the gaps in the same way, which is then done once.
+        return simplified(trace(probabilities, self.encoding.width))
 
     def formula(self) -> Formula:
         """From the raw matrix to a probability for each class."""

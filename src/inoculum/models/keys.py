@@ -95,17 +95,16 @@ class Key(Record):
         odds = np.log(self.rates / (1 - self.rates)).T
         return np.asarray((results == 1) @ np.maximum(-odds, 0) + (results == 0) @ np.maximum(odds, 0))
 
-    def fits(self, results: Floats, surprise: Floats, tolerance: float) -> Flags:
-        """Whether each isolate could be of each taxon.
+    def oddness(self, results: Floats, surprise: Floats) -> Floats:
+        """The standard deviations by which an isolate's surprise passes that of each taxon's own strains.
 
-        Its surprise may pass that of the taxon's own strains in the same tests by `tolerance` standard
-        deviations. With few tests one contrary result is too many, so it must also beat tossed coins.
+        With few tests one contrary result is too many, so it is infinite unless it beats tossed coins.
         """
         done, cost = (results == 1) | (results == 0), np.abs(np.log(self.rates / (1 - self.rates))).T
         rarer = np.maximum(np.minimum(self.rates, 1 - self.rates), _MISREAD).T
         usual, spread = done @ (rarer * cost), np.sqrt(done @ (rarer * (1 - rarer) * cost**2) + 1.0)
         coins = np.maximum(self.any_in_test(done).sum(axis=1, keepdims=True) * np.log(2), np.log(20))
-        return np.asarray(surprise <= np.minimum(usual + tolerance * spread, coins))
+        return np.where(surprise <= coins, (surprise - usual) / spread, np.inf)
 
     def gains(self, probabilities: Floats) -> Floats:
         """The bits that each test is expected to tell. One with reactions counts as its most telling."""

@@ -10,9 +10,11 @@ from inoculum.models.keys import Key
 IDENTIFIED, AMBIGUOUS, NO_MATCH = VERDICTS = ("identified", "ambiguous", "no match")
 
 # Willcox probabilities run high, since tests are not independent. A fitted model's are calibrated.
-SURE_BY_KEY, SURE_BY_MODEL = 0.95, 0.8
-# In standard deviations. Shares learnt from real strains already hold their misreadings.
-_TOLERANCE_BY_KEY, _TOLERANCE_BY_MODEL = 2.5, 1.5
+# A limit learnt from a lab's own held-out strains is too noisy to do better than a fixed one.
+SURE_BY_KEY, SURE_BY_MODEL = 0.95, 0.85
+# In standard deviations: how odd a profile may be to be identified, and to match at all.
+# Shares learnt from real strains already hold their misreadings.
+_TOLERANCES_BY_KEY, _TOLERANCES_BY_MODEL = (1.75, 2.5), (1.0, 1.5)
 _RIVAL = 0.05  # of the best match's probability
 _LEAST_GAIN = 1e-3  # bits
 
@@ -37,7 +39,8 @@ def judge(key: Key, results: Floats, calibrated: Floats | None = None) -> Judgem
     probabilities = key.probabilities(results) if calibrated is None else calibrated
     rows, best = np.arange(len(results)), probabilities.argmax(axis=1)
     highest, surprise = probabilities[rows, best], key.surprise(results)
-    fits = key.fits(results, surprise, _TOLERANCE_BY_KEY if calibrated is None else _TOLERANCE_BY_MODEL)
+    strict, lenient = _TOLERANCES_BY_KEY if calibrated is None else _TOLERANCES_BY_MODEL
+    oddness = key.oddness(results, surprise)
     candidates = probabilities >= _RIVAL * highest[:, None]
     sure = highest >= SURE_BY_MODEL
     if calibrated is None:
@@ -46,7 +49,8 @@ def judge(key: Key, results: Floats, calibrated: Floats | None = None) -> Judgem
         candidates |= tied
         tied[rows, best] = False
         sure = (highest >= SURE_BY_KEY) & ~tied.any(axis=1)
-    matched, sure = (fits & candidates).any(axis=1), sure & fits[rows, best]
+    matched = ((oddness <= lenient) & candidates).any(axis=1)
+    sure &= oddness[rows, best] <= strict
     verdict = np.array(VERDICTS, object)[np.where(sure, 0, np.where(matched, 1, 2))]
     gains = np.where(key.any_in_test((results == 0) | (results == 1)), 0.0, key.gains(probabilities))
     most = gains.max(axis=1)

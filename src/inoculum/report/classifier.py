@@ -20,36 +20,17 @@ from inoculum.workflows.identify import NOT_CLINICAL
 
 def _metrics(model: Classifier) -> Table:
     held, metrics = model.held_out, model.held_out.metrics
-    rows = [
-        ("Accuracy", percent(metrics.accuracy), "The likeliest class is the right one"),
-        (
-            "Balanced accuracy",
-            percent(metrics.balanced_accuracy),
-            "The same, with each class counting equally",
-        ),
+    top_3 = metrics.top_3_accuracy if len(model.classes) > 3 else None
+    shares = [
+        ("Accuracy", metrics.accuracy, "The likeliest class is the right one"),
+        ("Balanced accuracy", metrics.balanced_accuracy, "The same, with each class counting equally"),
+        ("Among the first three", top_3, "The right class is one of the three likeliest"),
+        ("With half the tests", held.accuracy_half_hidden, "Accuracy with half the results hidden at random"),
     ]
-    if len(model.classes) > 3:
-        rows.append(
-            (
-                "Among the first three",
-                percent(metrics.top_3_accuracy),
-                "The right class is one of the three likeliest",
-            )
-        )
-    if held.accuracy_half_hidden is not None:
-        rows.append(
-            (
-                "With half the tests",
-                percent(held.accuracy_half_hidden),
-                "Accuracy with half the results hidden at random",
-            )
-        )
-    rows += [
-        (
-            "Calibration error",
-            f"{metrics.calibration_error:.3f}",
-            "The mean gap between stated probability and share right",
-        ),
+    calibration = f"{metrics.calibration_error:.3f}"
+    rows = [
+        *((name, percent(share), meaning) for name, share, meaning in shares if share is not None),
+        ("Calibration error", calibration, "The mean gap between stated probability and share right"),
         ("Log loss", number(metrics.log_loss), "Lower is better; it punishes sure mistakes"),
         ("Brier score", number(metrics.brier), "The squared error of the probabilities, from 0 to 2"),
     ]
@@ -170,20 +151,16 @@ def _saved(model: Classifier) -> list[Section]:
 def _methods(model: Classifier, rows: int) -> Text:
     held = model.held_out
     undone = " Tests not done were skipped, and never taken as negative." if model.tests else ""
+    judged = (
+        f"Accuracy was measured by holding out whole {held.unit}s, {held.groups} in all. The members' log "
+        "probabilities were blended with weights, and so a temperature, chosen anew on inner folds of each "
+        "training part. The saved model was then refitted on all rows."
+    )
     return Text(
-        f"{model.target} ({len(model.classes)} classes) was modelled on "
-        f"{len(model.encoding.inputs)} inputs from {rows} "
-        f"rows with {model.program.capitalize()} (model {model.model}, seed {model.seed}; data SHA-256 "
-        f"{model.data_hash[:12]}).{undone} "
-        + (
-            f"Accuracy was measured by holding out whole {held.unit}s, {held.groups} in all. The "
-            "members' log "
-            "probabilities were blended with weights, and so a temperature, chosen anew on inner "
-            "folds of each "
-            "training part. The saved model was then refitted on all rows."
-            if held.groups
-            else "It was scored on its training rows."
-        )
+        f"{model.target} ({len(model.classes)} classes) was modelled on {len(model.encoding.inputs)} inputs "
+        f"from {rows} rows with {model.program.capitalize()} (model {model.model}, seed {model.seed}; data "
+        f"SHA-256 {model.data_hash[:12]}).{undone} "
+        + (judged if held.groups else "It was scored on its training rows.")
     )
 
 
@@ -205,12 +182,8 @@ def page(result: ClassifyResult) -> Page:
             (names[true], names[each.argmax()], f"{each[true]:.4f}")
             for true, each in zip(result.label, result.probabilities, strict=True)
         ]
-        sections = [
-            Section(
-                "The training rows",
-                [Table((model.target, "Named as", "Probability of the right one"), rows[:200])],
-            )
-        ]
+        table = Table((model.target, "Named as", "Probability of the right one"), rows[:200])
+        sections = [Section("The training rows", [table])]
     closing = [
         Section("The data", [Bullets(result.notes)] if result.notes else []),
         Section("Methods", [_methods(model, len(specimens.table))]),

@@ -11,8 +11,7 @@ from inoculum.tables.assays import assay_columns
 from inoculum.workflows.identify import Identification
 
 _METHODS = {
-    False: "Probabilities are Willcox probabilities: they compare the key's taxa, each taken as "
-    "equally common.",
+    False: "Probabilities are Willcox's: they compare the key's taxa, each taken as equally common.",
     True: "Probabilities are the fitted model's, calibrated on held-out strains with taxa as "
     "common as they were there.",
 }
@@ -21,6 +20,13 @@ _TYPICALITY = " Typicality is the modal likelihood fraction: 1 when every result
 
 def _chance(probability: float) -> str:
     return ">99%" if probability > 0.995 else "<1%" if probability < 0.005 else percent(probability)
+
+
+def _rivals(found: Identification) -> str:
+    order = np.argsort(-found.judgement.probabilities[0], kind="stable")
+    names = [found.key.taxa[at] for at in order if found.judgement.candidates[0, at]]
+    *others, last = names if len(names) <= 4 else [*names[:3], f"{len(names) - 3} more"]
+    return f"{', '.join(others)} or {last}" if others else f"{last} is likeliest, but not sure"
 
 
 def _one_verdict(found: Identification) -> Verdict:
@@ -43,16 +49,13 @@ def _one_verdict(found: Identification) -> Verdict:
         return Verdict(
             "No match: this profile is unlike every taxon in the key.", sentences, figures[::2], "poor"
         )
-    *others, last = row["candidates"].replace("; and ", "; ").split("; ")
-    headline = (
-        f"Ambiguous: {', '.join(others)} or {last}."
-        if others
-        else f"Ambiguous: {last} is likeliest, but not sure."
-    )
+    headline = f"Ambiguous: {_rivals(found)}."
     if not row["next_test"]:
-        return Verdict(
-            headline, [*against, "No remaining test in the key would settle it."], figures, "caution"
+        sentences = [*against, "No remaining test in the key would settle it."]
+        sentences += ["Repeat the tests that disagree. If they hold, the key may lack this taxon."] * bool(
+            against
         )
+        return Verdict(headline, sentences, figures, "caution")
     advice = f"The test that would tell most is {row['next_test']}."
     return Verdict(headline, [advice, *against], [*figures, ("Next test", row["next_test"])], "caution")
 
@@ -96,13 +99,14 @@ def _sheet(found: Identification) -> tuple[Verdict, list[Section]]:
     table, counts = found.table, found.table["verdict"].value_counts()
     wanted = table["next_test"][table["next_test"] > ""].value_counts()
     sentences = [
-        f"{counts.get(AMBIGUOUS, 0)} are ambiguous, and {counts.get(NO_MATCH, 0)} match no taxon in the key."
+        f"The verdict is '{AMBIGUOUS}' for {counts.get(AMBIGUOUS, 0)}, "
+        f"and '{NO_MATCH}' for {counts.get(NO_MATCH, 0)}."
     ]
     sentences += [
         f"The test most often needed next is {test}, for {count}." for test, count in wanted.head(1).items()
     ]
     verdict = Verdict(
-        f"{counts.get(IDENTIFIED, 0)} of {len(table)} isolates are identified.",
+        f"Identified: {counts.get(IDENTIFIED, 0)} of {len(table)} isolates.",
         sentences,
         [(each.capitalize(), str(counts.get(each, 0))) for each in VERDICTS],
         "good" if counts.get(IDENTIFIED, 0) >= len(table) / 2 else "caution",
@@ -115,15 +119,7 @@ def _sheet(found: Identification) -> tuple[Verdict, list[Section]]:
         height=80 + 24 * len(named),
         y_axis=LISTED,
     )
-    columns = [
-        table.columns[0],
-        "identification",
-        "probability",
-        "verdict",
-        "next_test",
-        "against",
-        "candidates",
-    ]
+    columns = [table.columns[0], "identification", "probability", "verdict", "next_test", "second"]
     return verdict, [
         Section("Taxa found", [Chart(chart)] if len(named) else []),
         Section(
@@ -136,6 +132,6 @@ def _sheet(found: Identification) -> tuple[Verdict, list[Section]]:
 def page(found: Identification) -> Page:
     verdict, sections = (_one_verdict(found), _one(found)) if len(found.table) == 1 else _sheet(found)
     files = [Path(each).name for each in found.table.attrs.get("sources", ())]
-    subtitle = " · ".join([*files, f"a key of {len(found.key.taxa)} taxa and {len(found.key.assays)} tests"])
+    subtitle = " · ".join([*files, f"Key of {len(found.key.taxa)} taxa and {len(found.key.assays)} tests"])
     notes = Section("Notes", [Text(_METHODS[found.calibrated] + _TYPICALITY), Bullets(found.notes)])
     return Page("Identification", subtitle, [verdict], [*sections, notes])

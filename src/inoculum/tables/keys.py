@@ -104,7 +104,9 @@ def _by_taxon(table: pd.DataFrame, named: str | None) -> tuple[pd.DataFrame, str
     if test and test != taxon and table[test].duplicated().any():
         return _from_long(table, taxon, test), taxon
     first = labels(table, taxon)
-    if not named and (test == taxon or np.mean([is_familiar(each) for each in first[:200]]) > 0.4):
+    familiar = np.mean([is_familiar(each) for each in first[:200]])
+    enough = 0.4 if any(is_familiar(str(name)) for name in table.columns) else 0.1
+    if not named and (test == taxon or familiar > enough):
         # As manuals print it: a row for each test, and a column for each taxon.
         turned = table.drop(columns=taxon).set_axis(list(first)).loc[first != ""].T
         if turned.columns.has_duplicates:
@@ -164,9 +166,8 @@ def tally_key(table: pd.DataFrame, taxon: str | None = None) -> Tally:
     if len(taxa) < 2 or not assays:
         raise InputError(
             f"A key needs two taxa and a test, and this has {len(taxa)} and {len(assays)}, with "
-            f"'{taxon}' taken "
-            "as the taxon. Give it a row for each taxon and a column for each test, or name that "
-            "column with --taxon."
+            f"'{taxon}' taken as the taxon. Give it a row for each taxon and a column for each test, or "
+            "name that column with --taxon."
         )
     shares = pd.DataFrame(np.hstack(parts)).groupby(row_taxon)
     unused = [name for name in others if name not in {assay.name for assay in assays}]

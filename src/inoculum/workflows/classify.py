@@ -173,9 +173,8 @@ def classify(table: pd.DataFrame, request: FitRequest, work: Work) -> ClassifyRe
         held = HeldOut(softmax(members[0].formula(cases.raw), cases.classes), None, {}, blend, {})
     else:
         raise InputError(
-            f"Each '{specimens.target}' has a single {specimens.unit}, so none can be held out. Add "
-            "more, or, "
-            "if this table has a profile for each taxon, use it as a key: inoculum identify --key FILE."
+            f"Each '{specimens.target}' has a single {specimens.unit}, so none can be held out. Add more, "
+            "or, if this table has a profile for each taxon, use it as a key: inoculum identify --key FILE."
         )
     validation, verdicts = _validation(specimens, splits, held)
     model = Classifier(

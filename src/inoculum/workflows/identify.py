@@ -1,6 +1,6 @@
 """Which taxon an isolate is, how sure that is, and which test to do next."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,6 +13,7 @@ from inoculum.common.errors import InputError, listed, unknown
 from inoculum.common.work import Work
 from inoculum.models.classifier import Classifier
 from inoculum.models.keys import Key
+from inoculum.models.rewriting import in_single_precision
 from inoculum.models.samples import distinct_rows
 from inoculum.models.verdicts import AMBIGUOUS, VERDICTS, Judgement, judge
 from inoculum.tables.assays import assay_columns, decode_profiles, find_results, read_results
@@ -25,6 +26,7 @@ NO_RESULTS = "no results"
 _CONTRARY = 0.25  # a result speaks against a taxon when no more of its strains than this give it
 _MOST_LISTED = 8
 _ROWS_AT_ONCE = 4096
+_MOST_IN_DOUBLE = 20_000  # distinct profiles
 _MOST_SCORES = 50_000_000
 
 
@@ -63,6 +65,10 @@ class Identification:
             found |= {str(name): each for name, each in self.table.loc[:, "identification":].iloc[0].items()}
             found["ranking"] = self.ranking().to_dict("records")
         return found | {"notes": list(self.notes)}
+
+
+def _key_of(source: Key | Classifier) -> Key:
+    return source if isinstance(source, Key) else source.key
 
 
 def _spelt(flags: Flags, names: list[str]) -> Array:
@@ -115,7 +121,7 @@ def one_isolate(
     source: Key | Classifier, results: Mapping[str, Any], profile: str | None = None
 ) -> pd.DataFrame:
     """Results by test name as a table of one row. Unlike a sheet's columns, every name must be known."""
-    key = source if isinstance(source, Key) else source.key
+    key = _key_of(source)
     others = [] if isinstance(source, Key) else [each.name for each in source.encoding.inputs[source.tests :]]
     names, row = [*(each.name for each in key.assays), *others], {}
     for given, result in results.items():
@@ -128,25 +134,31 @@ def one_isolate(
         row[name] = [", ".join(result) if isinstance(result, list | tuple) else result]
     table = pd.DataFrame(({} if profile is None else {"profile": [profile]}) | row, [0])
     if profile is not None:
-        decode_profiles(
-            table, "profile"
-        )  # a sheet may have any text under that heading, but here it is a slip
+        # A sheet may have any text under that heading, but here it is a slip.
+        decode_profiles(table, "profile")
     return table
 
 
-def _judged(source: Key | Classifier, raw: Floats) -> tuple[Judgement, dict[str, Array]]:
-    key = source if isinstance(source, Key) else source.key
+def _judged(
+    key: Key, formula: Callable[[Floats], Floats] | None, raw: Floats
+) -> tuple[Judgement, dict[str, Array]]:
     results = raw[:, : len(assay_columns(key.assays))]
-    judgement = judge(key, results, None if isinstance(source, Key) else source.formula()(raw))
+    judgement = judge(key, results, formula(raw) if formula else None)
     return judgement, _answers(key, results, judgement)
 
 
+def _formula(model: Classifier, rows: int) -> Callable[[Floats], Floats]:
+    quick = rows > _MOST_IN_DOUBLE and model.tests == model.encoding.width
+    return in_single_precision(model.formula()) if quick else model.formula()
+
+
 def _in_pieces(source: Key | Classifier, raw: Floats, work: Work) -> tuple[Judgement, dict[str, Array]]:
+    judged = partial(
+        _judged, _key_of(source), None if isinstance(source, Key) else _formula(source, len(raw))
+    )
     if len(raw) <= _ROWS_AT_ONCE:
-        return _judged(source, raw)
-    pieces = [
-        partial(_judged, source, raw[at : at + _ROWS_AT_ONCE]) for at in range(0, len(raw), _ROWS_AT_ONCE)
-    ]
+        return judged(raw)
+    pieces = [partial(judged, raw[at : at + _ROWS_AT_ONCE]) for at in range(0, len(raw), _ROWS_AT_ONCE)]
     judgements, answers = zip(*work.run("Identifying", pieces), strict=True)
     fields = zip(*(vars(each).values() for each in judgements), strict=True)
     return Judgement(*map(np.concatenate, fields)), {
@@ -158,7 +170,7 @@ def identify_isolates(
     source: Key | Classifier, table: pd.DataFrame, work: Work | None = None
 ) -> Identification:
     """By a key's Willcox probabilities, or by a fitted classifier with the key that it learnt."""
-    key = source if isinstance(source, Key) else source.key
+    key = _key_of(source)
     if not key.assays:
         raise InputError("This model has no test results among its inputs. Use `inoculum predict` with it.")
     if len(table) * len(key.taxa) > _MOST_SCORES:

@@ -109,11 +109,9 @@ def _classes(table: pd.DataFrame, target: str, width: int) -> tuple[tuple[str, .
         )
     if len(classes) > _MOST_CLASSES or width > _MOST_COLUMNS or len(classes) * len(table) > _MOST_SCORES:
         raise InputError(
-            f"{len(table)} rows, {len(classes)} classes of '{target}' and {width} inputs and levels "
-            "are past the "
-            f"limits: {_MOST_CLASSES} classes, {_MOST_COLUMNS} inputs, and {_MOST_SCORES:,} for "
-            "rows × classes. "
-            "Use fewer, or check that the target is meant to be classes."
+            f"{len(table)} rows, {len(classes)} classes of '{target}' and {width} inputs and levels are past "
+            f"the limits: {_MOST_CLASSES} classes, {_MOST_COLUMNS} inputs, and {_MOST_SCORES:,} for rows × "
+            "classes. Use fewer, or check that the target is meant to be classes."
         )
     return tuple(classes), label
 

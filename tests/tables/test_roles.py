@@ -130,6 +130,25 @@ def test_the_scale_is_read_from_header_and_values(name, values, scale):
     assert describe_scale(name, np.array(values, float), None).scale == scale
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "highest"),
+    [
+        ("removal (%)", [5, 97], 100),
+        ("germinated", [0, 100, 100, 100], 100),
+        ("growth (% of control)", [5, 97], 120),
+        ("recovery (%)", [80, 104], 120),
+        ("diameter", [5, 100], 120),
+    ],
+)
+def test_only_a_part_of_a_whole_stops_at_100(name, values, highest):
+    assert describe_scale(name, np.array(values, float), None).restored(120.0) == highest
+
+
+def test_dates_along_runs_are_the_time(sheet):
+    dated = sheet.assign(sampled=pd.Timestamp("2024-01-01") + pd.to_timedelta(sheet["hours"], "D"))
+    assert assign_roles(dated.drop(columns="hours"), "od").time == "sampled"
+
+
 def test_a_zero_count_is_below_the_limit():
     table = pd.DataFrame({"cfu": [1e6, 1e3, 20.0, 0.0]})
     table.attrs["detection_limit"] = 10

@@ -159,3 +159,11 @@ def test_a_searched_network_does_not_overfit_for_want_of_stopping_rows():
         inoculum.search(table[~new], **rapeseed.ROLES, **space, seed=4), table[new]
     ).summary
     assert summary["after"]["log_cfu"]["rmse"] < 2 * summary["before"]["log_cfu"]["rmse"]
+
+
+def test_repeats_of_trained_conditions_do_not_flatter_the_stored_error():
+    table = rapeseed.simulate()
+    old = inoculum.fit(table, **rapeseed.ROLES, model="polynomial", degree=3)
+    noise = np.random.default_rng(0).normal(0, 0.05, len(table))
+    new = inoculum.update(old, table.assign(log_cfu=table["log_cfu"] + noise))
+    assert new.record.responses[0].validation == old.record.responses[0].validation

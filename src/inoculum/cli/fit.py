@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
@@ -44,6 +44,7 @@ def fit(
         Any regression also takes --transform yeo-johnson, --lags N and --repeats N.
     """
     table = read_data(data, reading)
+    own: dict[str, Any] = {name.replace("-", "_"): value for name, value in settings.items()}
     with output_folder(out, "result") as folder:
         with progress_bar() as progress:
             fitted = inoculum.fit(
@@ -57,6 +58,6 @@ def fit(
                 scheduler=scheduler,
                 progress=progress,
                 **given(columns, process),
-                **{name.replace("-", "_"): value for name, value in settings.items()},
+                **own,
             )
         emit_model(fitted, folder, json, table.attrs["notes"])

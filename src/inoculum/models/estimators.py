@@ -66,7 +66,9 @@ class Regressor(RegressorMixin, FamilyEstimator):  # type: ignore[misc]
         family, seed, self.flat_ = self.settings(), self.seed(), y.ndim == 1
         self.targets_, self.members_ = [], []
         for column in y.reshape(len(y), -1)[order].T.astype(np.float64):
-            target = describe_scale("y", column, self.scale).model_copy(update={"floor": None})
+            target = describe_scale("y", column, self.scale).model_copy(
+                update={"floor": None, "ceiling": None}
+            )
             side = np.zeros(len(raw), np.int8)
             samples, _ = Samples.collect(
                 encoding, target, raw, target.modelled(column), side, group, weight[order]

@@ -88,7 +88,7 @@ class Response(Record):
         shares = np.array([[each.share] for each in self.members])
         value, doubts = blend_with_doubts(courses, shares, remoteness(encoding, self.training.raw, raw))
         value, half = self.target.bounded(value), self.interval.half_width(doubts)
-        return value, self.target.bounded(value - half), value + half
+        return value, self.target.bounded(value - half), self.target.bounded(value + half)
 
 
 class Regression(StoredModel):
@@ -129,7 +129,7 @@ class Regression(StoredModel):
             columns |= {f"{response.target.name}_{end}": each for end, each in zip(ENDS, band, strict=True)}
         predicted = table.assign(**columns, outside_range=self.encoding.outside(raw))
         gaps = [] if whole.all() else [f"{(~whole).sum()} row(s) lack an input, and have no prediction."]
-        predicted.attrs["notes"] = self.encoding.new_levels(table) + gaps
+        predicted.attrs["notes"] = self.encoding.new_levels(table) + self.encoding.start_notes(table) + gaps
         return predicted
 
     def scores(self, predicted: pd.DataFrame) -> dict[str, dict[str, Any]]:

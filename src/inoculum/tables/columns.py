@@ -99,7 +99,7 @@ def group_codes(table: pd.DataFrame, columns: Sequence[str]) -> Integers:
     """A number for each distinct combination of the columns, in order of appearance."""
     if not columns:
         return np.zeros(len(table), np.int64)
-    return table.groupby(list(columns), sort=False, dropna=False).ngroup().to_numpy(np.int64)
+    return np.asarray(table.groupby(list(columns), sort=False, dropna=False).ngroup(), np.int64)
 
 
 def constant_within(table: pd.DataFrame, column: str, run: str) -> bool:

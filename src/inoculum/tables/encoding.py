@@ -99,7 +99,7 @@ class Encoding(Record):
 
     @property
     def width(self) -> int:
-        return self.places[-1].stop
+        return int(self.places[-1].stop)
 
     @property
     def numeric(self) -> dict[int, Numeric]:
@@ -201,6 +201,14 @@ class Encoding(Record):
         for place, _ in self.categories:
             beyond |= raw[:, place].sum(axis=1) == 0
         return beyond
+
+    def start_notes(self, table: pd.DataFrame) -> list[str]:
+        """Dates do not say when a run began, so the user must hear what is taken for it."""
+        if not self.time or self.series or table[find_column(table, self.time)].dtype.kind != "M":
+            return []
+        return [
+            f"Time is counted from each run's earliest '{self.time}' here, so include the row of its start."
+        ]
 
     def new_levels(self, table: pd.DataFrame) -> list[str]:
         """A note for each input with levels that the model never saw."""

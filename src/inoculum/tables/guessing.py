@@ -81,8 +81,11 @@ def moving_columns(table: pd.DataFrame, columns: Sequence[str], time: str, run: 
 def guess_time(table: pd.DataFrame, columns: Sequence[str]) -> str | None:
     """The one of `columns` along which curves or a log run. A factor such as 3 cooking times is not it."""
     for name in columns:
-        if table[name].dtype.kind in "Mm" and table[name].nunique() > 0.9 * len(table):
-            return name
+        if table[name].dtype.kind in "Mm":
+            run = guess_run(table)
+            along_runs = run and table[name].groupby(group_codes(table, [run])).nunique().median() >= 4
+            if along_runs or table[name].nunique() > 0.9 * len(table):
+                return name
         if _clock(name) and table[name].dtype.kind in "iufMm":
             times = table[name].nunique()
             steady = [each for each in columns if each != name and table[each].nunique() <= len(table) / 4]

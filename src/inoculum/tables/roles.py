@@ -94,7 +94,7 @@ def condition_codes(table: pd.DataFrame, roles: Roles) -> Integers:
         if name not in moving
     }
     if settings:
-        return pd.DataFrame(settings).groupby(list(settings), dropna=False).ngroup().to_numpy(np.int64)
+        return np.asarray(pd.DataFrame(settings).groupby(list(settings), dropna=False).ngroup(), np.int64)
     if unnamed and moving:
         # With no setting to tell curves apart, a new one begins where the clock goes back.
         return np.cumsum(table[unnamed].lt(table[unnamed].shift()).to_numpy(), dtype=np.int64)
@@ -112,7 +112,7 @@ def named_runs(table: pd.DataFrame, run: str | None, names: Sequence[object], op
         if plain(name) not in known:
             raise unknown("run", name, known.values())
     wanted = [known[plain(name)] for name in names]
-    return np.any([each.isin(wanted).to_numpy() for each in spelt], axis=0)
+    return np.asarray(np.any([each.isin(wanted).to_numpy() for each in spelt], axis=0))
 
 
 def exclude_runs(

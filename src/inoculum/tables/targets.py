@@ -31,6 +31,7 @@ class Target(Record):
     scale: Scale
     unit: str | None = None
     floor: float | None = None  # in modelled units, for a quantity that cannot be negative
+    ceiling: float | None = None  # for a percentage of a whole
 
     @property
     def log10_per_unit(self) -> float | None:
@@ -46,7 +47,8 @@ class Target(Record):
         return np.log10(values) if self.scale == "count" else values
 
     def bounded(self, values: Any) -> Any:
-        return values if self.floor is None else np.maximum(values, self.floor)
+        values = values if self.floor is None else np.maximum(values, self.floor)
+        return values if self.ceiling is None else np.minimum(values, self.ceiling)
 
     def restored(self, values: Any) -> Any:
         """Modelled values in the user's units. It can be traced."""
@@ -76,9 +78,19 @@ def describe_scale(name: str, values: Floats, scale: str | None, unit: str | Non
     values = values[~np.isnan(values)]
     if scale is not None and scale.casefold() not in get_args(Scale):
         raise unknown("scale", scale, get_args(Scale))
-    found = cast(Scale, scale.casefold()) if scale else _guess_scale(f"{name} {unit or ''}", values)
+    header = f"{name} {unit or ''}"
+    found = cast(Scale, scale.casefold()) if scale else _guess_scale(header, values)
     never_negative = found in ("od", "linear") and len(values) > 0 and values.min() >= 0
-    return Target(name=name, scale=found, unit=unit, floor=0.0 if never_negative else None)
+    ceiling = 100.0 if never_negative and _is_percentage(header.casefold(), values) else None
+    return Target(name=name, scale=found, unit=unit, floor=0.0 if never_negative else None, ceiling=ceiling)
+
+
+def _is_percentage(header: str, values: Floats) -> bool:
+    """Whether the values are parts of a whole: by their header, or by piling up at 100."""
+    named = re.search("%|percent|pct", header) and not re.search(
+        "control|relative|increase|change|gain", header
+    )
+    return bool(values.max() <= 100 and (named or np.count_nonzero(values == 100) >= 3))
 
 
 def _guess_scale(header: str, values: Floats) -> Scale:

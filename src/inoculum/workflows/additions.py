@@ -53,7 +53,8 @@ def widened(response: Response, columns: Integers, width: int, new: Floats) -> R
 
     members = tuple(each.model_copy(update={"formula": wider(each.formula)}) for each in response.members)
     training = response.training.model_copy(update={"raw": _spread(response.training.raw, columns, width)})
-    target = response.target.model_copy(update={"floor": None} if (new < 0).any() else {})
+    passed = {"floor": (new < 0).any(), "ceiling": (new > 100).any()}
+    target = response.target.model_copy(update={bound: None for bound, each in passed.items() if each})
     return response.model_copy(update={"members": members, "training": training, "target": target})
 
 

@@ -16,7 +16,7 @@ from inoculum.models.carrying import FIRST_INPUTS
 from inoculum.models.file import StoredModel, data_hash
 from inoculum.models.member import Member
 from inoculum.models.regression import Regression, Response, Training
-from inoculum.models.samples import Samples
+from inoculum.models.samples import Samples, distinct_rows
 from inoculum.scoring.metrics import Metrics, censored_as_met, coverage, score
 from inoculum.scoring.splits import FOLDS, deal_groups
 from inoculum.tables.encoding import Encoding
@@ -122,19 +122,29 @@ def _earlier_error(response: Response, rows: Training) -> float:
     return float(np.sqrt(np.average((rows.y - met) ** 2, weights=rows.count)))
 
 
+def _untested(old: Response, encoding: Encoding, raw: Floats) -> Flags:
+    """The rows that may join the stored error. A repeat of a trained condition would flatter it."""
+    if old.validation.unit != "condition":
+        return np.ones(len(raw), bool)
+    condition = distinct_rows(np.vstack([raw, old.training.raw])[:, encoding.condition_columns])[1]
+    return ~np.isin(condition[: len(raw)], condition[len(raw) :])
+
+
 def _change(
     old: Response, encoding: Encoding, new: Addition, before: Floats, seed: int, work: Work
 ) -> Change:
-    def scored(predicted: Floats) -> Metrics:
-        met = censored_as_met(new.y, predicted, new.side)
-        return score(new.y, met, old.validation.metrics.tolerance, old.target.log10_per_unit)
+    def scored(predicted: Floats, rows: Flags | slice = slice(None)) -> Metrics:
+        met = censored_as_met(new.y, predicted, new.side)[rows]
+        return score(new.y[rows], met, old.validation.metrics.tolerance, old.target.log10_per_unit)
 
     groups = len(np.unique(new.group))
     held = _held_out(old, encoding, new, seed, work) if groups > 1 else before
     updated = _trained_on(old, encoding, new, np.ones(len(new.y), bool), seed, work)
     misses = new.y - censored_as_met(new.y, held[0], new.side)
     interval = pooled_interval(old, misses, held[2] - held[0], new.group)
-    validation = pooled_validation(old, scored(held[0]), new.y, groups)
+    validation, fresh = old.validation, _untested(old, encoding, new.raw)
+    if fresh.any():
+        validation = pooled_validation(old, scored(held[0], fresh), new.y[fresh], len(set(new.group[fresh])))
     trained = updated.expected(new.raw)[:, 0]
     time = np.nan if encoding.time_column is None else new.raw[:, encoding.time_column]
     readings = {"run": new.runs, "time": time, "observed": new.y, "side": new.side}

@@ -32,6 +32,14 @@ def batches():
     )
 
 
+@pytest.fixture(scope="module")
+def chemostats():
+    return pd.concat(
+        monod(f"D{d}", [0.3 + d, 8], np.arange(0, 41.0, 2), lambda t, d=d: d, 10, D=d, F=2 * d)
+        for d in (0.05, 0.15, 0.25, 0.35)
+    )
+
+
 def test_the_whey_example_recovers_its_constants_beside_neuro_fuzzy(command, tmp_path):
     whey.simulate().to_csv(tmp_path / "whey.csv", index=False)
     roles = [word for name, value in whey.BALANCE.items() for word in (f"--{name}", value)]
@@ -50,12 +58,10 @@ def test_the_whey_example_recovers_its_constants_beside_neuro_fuzzy(command, tmp
     )
 
 
-def test_a_chemostat_settles_and_washes_out():
-    runs = [
-        monod(f"D{d}", [0.3 + d, 8], np.arange(0, 41.0, 2), lambda t, d=d: d, 10, D=d)
-        for d in (0.1, 0.25, 0.4)
-    ]
-    model = inoculum.fit(pd.concat(runs), **XS, dilution="D", feed_concentration=10, model="monod")
+def test_a_chemostat_settles_and_washes_out(chemostats):
+    model = inoculum.fit(
+        chemostats.drop(columns="F"), **XS, dilution="D", feed_concentration=10, model="monod"
+    )
     plan = pd.DataFrame(
         {"run": list("aabb"), "time": [0, 400] * 2, "D": [0.3, 0.3, 0.5, 0.5], "X": 1.0, "S": 5.0}
     )
@@ -107,16 +113,84 @@ def test_no_roles_are_needed_from_dilute_to_rich_runs():
 
 def test_gauses_yeasts_hinder_each_other_and_an_absent_one_stays_absent(shared):
     long = pd.read_csv(shared / "data" / "gause_yeast.csv")
-    table = long.pivot_table("volume", ["experiment", "time_h"], "species").fillna(0).reset_index()
     first, second = species = list(long["species"].unique())
-    model = inoculum.fit(
-        table, states=species, time="time_h", run="experiment", model="lotka-volterra", jobs=1
-    )
+    wide = long.pivot_table("volume", ["experiment", "time_h"], "species").fillna(0).reset_index()
+    roles = {"time": "time_h", "run": "experiment", "model": "lotka-volterra", "jobs": 1}
+    model = inoculum.fit(long, states="volume", **roles)
     effects = model.summary["interactions"]
     assert effects[first][second] < 0 and effects[second][first] < 0
-    assert model.validation[first]["r2"] > 0.7
-    assert (model.predict(table).loc[table[second] == 0, f"{second}_high"] == 0).all()
+    assert all(each["rmse"] < 0.7 * each["mean_rmse"] for each in model.validation.values())
+    assert model.validation[second]["n"] == (long["species"] == second).sum() - 4  # the runs that have it
+    assert (model.predict(wide).loc[wide[second] == 0, f"{second}_high"] == 0).all()
     assert "Who helps or hinders whom" in model.html()
+    for table in (long, wide):
+        same = inoculum.fit(table, states=species, **roles).summary["interactions"]
+        assert same[first] == pytest.approx(effects[first], rel=0.01)
+
+
+def test_a_long_table_is_predicted_row_by_row(batches):
+    long = batches.melt(["run", "time"], var_name="analyte")
+    model = inoculum.fit(long, **XS, model="monod")
+    wide = model.predict(batches)
+    assert model.predict(long)["value_pred"].to_numpy() == pytest.approx(
+        np.r_[wide["X_pred"], wide["S_pred"]]
+    )
+    with pytest.raises(inoculum.InputError, match="no analyte 'Z'"):
+        model.predict(long.replace("S", "Z"))
+    with pytest.raises(inoculum.InputError, match="'S' is never measured in run 'B3'"):
+        model.predict(long[(long["run"] != "B3") | (long["analyte"] == "X")])
+    with pytest.raises(inoculum.InputError, match="times start over"):
+        model.predict(long.drop(columns="run"))
+
+
+@pytest.mark.parametrize("names", [("S. cerevisiae", "P. putida"), ("S1", "S2"), ("isolate_1", "isolate_2")])
+def test_a_species_named_like_a_chemical_stays_absent(names):
+    times = np.arange(8.0)
+    logistic = 1 / (1 + 30 * np.exp(-times))
+    table = pd.concat(
+        pd.DataFrame({"run": run, "time": times, names[0]: a * logistic, names[1]: b * logistic})
+        for run, (a, b) in enumerate([(1, 0), (0, 2), (0.5, 1), (0.7, 0.6)])
+    )
+    model = inoculum.fit(table, **XS | {"states": names}, model="neuro-fuzzy")
+    assert model.summary["roles"]["biomass"] == list(names)
+    assert not model.predict(table[table["run"] == 0])[f"{names[1]}_high"].any()
+
+
+def test_a_feed_that_would_overfill_the_vessel_is_continuous(chemostats):
+    model = inoculum.fit(
+        chemostats, **XS, inputs="F", feed="F", volume=2, feed_concentration=10, model="monod"
+    )
+    found = {name: model.summary["parameters"][name] for name in ("mu_max", "Ks", "yield")}
+    assert found == pytest.approx({"mu_max": 0.5, "Ks": 0.8, "yield": 0.4}, rel=0.05)
+
+
+def test_the_hybrid_settles_and_washes_out(chemostats):
+    options = {"inputs": "D", "dilution": "D", "feed_concentration": 10, "hold_out": "D0.25"}
+    model = inoculum.fit(chemostats, **XS, **options, model="hybrid", hidden=2, decay=4)
+    plan = pd.DataFrame(
+        {"run": list("aabb"), "time": [0, 300] * 2, "D": [0.2, 0.2, 0.8, 0.8], "X": 1, "S": 5}
+    )
+    settled, washed = model.predict(plan)["X_pred"][[1, 3]]
+    assert settled == pytest.approx(0.4 * (10 - 0.8 * 0.2 / 0.3), rel=0.03)
+    assert washed < 0.01
+
+
+def test_a_volume_among_the_states_is_given_only_once(batches):
+    table = batches.assign(F=0.01, V=1 + 0.01 * batches["time"])
+    options = {"states": ["X", "S", "V"], "feed": "F", "volume": "V", "model": "monod"}
+    model = inoculum.fit(table, **XS | options)
+    drained = model.predict(table.assign(V=table["V"].where(table["time"] == 0, 0.1)))
+    assert drained["V_pred"].to_numpy() == pytest.approx(table["V"])
+    assert np.array_equal(drained["X_pred"], model.predict(table)["X_pred"])
+
+
+def test_a_state_in_another_unit_is_refused(batches):
+    named = batches.rename(columns={"S": "S (g/L)"})
+    model = inoculum.fit(named, **XS, model="monod", hold_out="B6")
+    plan = batches.copy()
+    plan.attrs["units"] = {"S": "mg/L"}
+    with pytest.raises(inoculum.InputError, match="is in mg/L here"):
+        model.predict(plan)
 
 
 def test_real_fed_batches_beat_the_general_tools(shared):
@@ -145,10 +219,9 @@ def test_every_family_learns_stays_bounded_and_survives_saving(family, batches, 
 def test_a_held_out_run_has_no_part_in_its_own_prediction(batches):
     spoilt = batches.copy()
     spoilt.loc[(spoilt["run"] == "B6") & (spoilt["time"] > 0), ["X", "S"]] *= 7
-    first, second = (
-        inoculum.fit(each, **XS, hold_out="B6").result.curves[0, 1] for each in (batches, spoilt)
-    )
-    assert np.array_equal(first, second)
+    first, second = (inoculum.fit(each, **XS).result.curves[0] for each in (batches, spoilt))
+    assert np.array_equal(first[1], second[1])
+    assert not np.allclose(first[0], second[0])
 
 
 def test_a_state_that_is_always_zero_stays_so(batches):

@@ -43,7 +43,7 @@ def _verdict(model: Process, standings: dict[str, Standing]) -> Verdict:
         "freely from its first values "
         "by a model that had no sight of it."
     ]
-    r2 = float(np.median([each.metrics.r2 or 0.0 for each in model.states]))
+    r2 = float(np.median([model.states[each].metrics.r2 or 0.0 for each in _headline_states(model)]))
     figures = [
         (f"Held-out R², {state.name}", number(own.metrics.r2, 2 + (r2 > 0.99))) for state, own in shown
     ]
@@ -76,11 +76,11 @@ def _errors(model: Process) -> Table:
         (name, each.metrics.rmse, each.metrics.r2, each.metrics.mae, each.mean_rmse, each.one_step_rmse)
         for name, each in zip(model.setup.names, model.states, strict=True)
     ]
+    caption = "Held out, and running freely. One step ahead starts anew from every sample, and so flatters."
+    if len(model.vessel.organisms) > 1:
+        caption += " A species is scored only in the runs that have it."
     return Table(
-        ("State", "RMSE", "R²", "MAE", "RMSE of the mean course", "RMSE one step ahead"),
-        rows,
-        "Held out, and running freely. One step ahead starts anew from every sample, and "
-        "so flatters a model.",
+        ("State", "RMSE", "R²", "MAE", "RMSE of the mean course", "RMSE one step ahead"), rows, caption
     )
 
 

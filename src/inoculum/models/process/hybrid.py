@@ -29,7 +29,7 @@ def _uptake(vessel: Vessel, hidden: int) -> Advance:
     # An organism's rates: its uptakes, what it makes unfed, its yields, and then each source's products.
     expected = np.concatenate(
         [
-            np.where(substrate | oxygen, np.log(3 * vessel.rise), 0.0),
+            np.where(substrate | oxygen, np.log(3 * vessel.growth), 0.0),
             np.full(pools, -6.0 if living and substrate.any() else -2.0),
             np.where(substrate, -0.5, -2.0),
             *(np.full(pools, -1.0 if substrate[each] else -4.0) for each in sources),
@@ -151,7 +151,9 @@ class Hybrid(Taped):
         if not _has_uptake(vessel):
             return [(cls("growth", 8, 5.0), 1.0), (cls("growth", 12, 3.0), 1.0), (cls("growth", 6, 2.5), 1.0)]
         found = [(cls(), 1.0), (cls(hidden=2, decay=4.0), 1.0), (cls(hidden=3, decay=0.3), 0.5)]
-        found += [(cls("growth", 4, 2.0), 0.3)] if vessel.organisms else []
+        # Growth that no substrate pays for drifts off a continuous culture's steady state.
+        if vessel.organisms and not (vessel.diluted and vessel.substrate is not None):
+            found.append((cls("growth", 4, 2.0), 0.3))
         return found + ([(cls(one_organism=True), 0.5)] if len(vessel.organisms) > 1 else [])
 
     def advance(self, vessel: Vessel) -> Advance:

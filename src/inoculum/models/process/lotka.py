@@ -18,7 +18,7 @@ from inoculum.models.process.vessel import Vessel
 
 
 def _speed(vessel: Vessel) -> float:
-    return 2.5 * vessel.rise
+    return 2.5 * vessel.growth
 
 
 def _growth_rates(vessel: Vessel, layer: Layer, state: Any, inputs: Any) -> Any:

@@ -46,6 +46,14 @@ def absent_species(vessel: Vessel, start: Floats) -> Flags:
     return np.asarray((start <= 0) & np.isin(np.arange(start.shape[1]), vessel.organisms))
 
 
+def worth_scoring(vessel: Vessel, plan: Arranged, predicted: Flags) -> Flags:
+    """Rows × states: the later readings. A species that stayed absent is no feat, if others can be had."""
+    runs = plan.runs
+    later = runs.scored[plan.run, plan.slot] & ~np.isnan(plan.measured) & predicted
+    present = later & ~(absent_species(vessel, runs.start) & (runs.peak == 0))[plan.run]
+    return np.where(present.any(axis=0), present, later)
+
+
 class Process(StoredModel):
     kind: Literal["process"] = "process"
     model: str  # as given to --model
@@ -57,7 +65,6 @@ class Process(StoredModel):
     unit: Unit
     groups: int
     beats_mean: bool
-    volume_state: bool = False  # whether the volume was among the states; it follows from the feed
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -113,7 +120,12 @@ class Process(StoredModel):
             slot = plan.slot - begun[plan.run]
             course[:, slot >= 0] = self.band(rest, rest.time)[:, plan.run[slot >= 0], slot[slot >= 0]]
         names = self.setup.names
-        if self.volume_state:
+        if self.setup.stacking and self.setup.is_long(table):
+            # Each row also gets the prediction for its own state.
+            own = self.setup.stacking.rows_of(table, names)[plan.rows]
+            picked = np.where(own.any(axis=1), (course * own).sum(axis=2), np.nan)[..., None]
+            course, names = np.concatenate([course, picked], axis=2), [*names, self.setup.stacking.value]
+        if self.setup.flows.volume_is_state:
             volume = np.broadcast_to(runs.flows[plan.run, plan.slot, VOLUME, None], (3, len(plan.rows), 1))
             course, names = np.concatenate([course, volume], axis=2), [*names, str(self.setup.flows.volume)]
         values, outside = np.full((len(table), len(names), 3), np.nan), np.zeros(len(table), bool)
@@ -139,7 +151,7 @@ class Process(StoredModel):
 
     def scores(self, predicted: pd.DataFrame) -> dict[str, dict[str, Any]]:
         plan, found = self.setup.arrange(predicted), {}
-        scored = plan.runs.scored[plan.run, plan.slot] & ~np.isnan(plan.measured)
+        scored = worth_scoring(self.vessel, plan, np.ones(plan.measured.shape, bool))
         for place, state in enumerate(self.setup.states):
             if (own := scored[:, place]).any():
                 value, low, high = (

@@ -10,12 +10,12 @@ from inoculum.common.arrays import Array, Flags, Floats, Integers
 from inoculum.common.errors import InputError, listed
 from inoculum.common.records import Record
 from inoculum.models.linguistic import memberships
+from inoculum.models.process.layout import Layout, lay_out
 from inoculum.models.process.runs import CONCENTRATION, DILUTION, FEED, VOLUME, Runs
+from inoculum.models.process.stacking import Stacking
 from inoculum.tables.censoring import censoring
-from inoculum.tables.columns import labels, match_name, numbers
+from inoculum.tables.columns import find_column, insist_on_unit, labels, match_name, numbers
 from inoculum.tables.encoding import Category, Encoding
-
-_MOST_CELLS = 20_000_000
 
 
 class State(Record):
@@ -34,6 +34,8 @@ class Flows(Record):
     feed_factor: float = 1.0
     concentration_factor: float = 1.0
     dilution_factor: float = 1.0
+    continuous: bool = False  # as much leaves as is fed, so the volume stays as it is
+    volume_is_state: bool = False  # then only its first value is given, and the rest follow from the feed
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Setup(Record):
     conditions: tuple[str, ...]  # the inputs that act on the rates
     terms: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     flows: Flows = Flows()
+    stacking: Stacking | None = None  # set where the training table was long
     # Set where all runs were timed from about the same moment, so that a plan may begin later on that clock.
     origin: float | None = None
 
@@ -91,10 +94,15 @@ class Setup(Record):
                 raise InputError(
                     f"The plan lacks the {kind} {listed(missing)}, which the model needs. Add that column."
                 )
+        for each in self.states:
+            insist_on_unit(table, find_column(table, each.name), each.unit)
 
     def _run_labels(self, table: pd.DataFrame, time: Floats) -> Array:
         if self.encoding.run and match_name(table.columns, self.encoding.run):
             return labels(table, self.encoding.run)
+        if self.stacking and self.is_long(table):
+            own = self.stacking.rows_of(table, self.names)
+            time = time[own[:, own.sum(axis=0).argmax()]]
         known = time[~np.isnan(time)]
         if (np.diff(known) < 0).any() and len(np.unique(known)) < len(known):
             remedy = (
@@ -127,79 +135,60 @@ class Setup(Record):
             found[place] = str(source), values * factor
         return found
 
+    def _held_flows(self, table: pd.DataFrame, layout: Layout, times: Floats) -> Floats:
+        titles, values = zip(*self._flows(table, layout.rows).values(), strict=True)
+        flows = layout.held(np.column_stack(values), titles)[layout.last]
+        if self.flows.volume_is_state:
+            flows[..., VOLUME] = flows[:, :1, VOLUME]
+        if self.flows.continuous:
+            flows[..., DILUTION], flows[..., FEED] = flows[..., FEED] / flows[..., VOLUME], 0.0
+        flows[..., VOLUME] = _volumes(times, flows)
+        return flows
+
+    def _readings(self, table: pd.DataFrame, rows: Integers) -> tuple[Floats, Array]:
+        """Rows × states: the values above each state's floor, and on which side of a limit they lie."""
+        columns = [find_column(table, name) for name in self.names]
+        measured = np.column_stack([numbers(table, name)[rows] for name in columns])
+        side = np.column_stack([censoring(table, name)[rows] for name in columns])
+        return np.maximum(measured - self.floors, 0.0), side
+
+    def is_long(self, table: pd.DataFrame) -> bool:
+        return self.stacking is not None and self.stacking.suits(table)
+
     def arrange(self, table: pd.DataFrame) -> Arranged:
         """Rows with one time are replicates, and are averaged. An input holds until its next value."""
+        if self.stacking and self.is_long(table):
+            table = self.stacking.spread(table, self.names, self.encoding.run)
         self._check_columns(table)
-        raw = self.encoding.raw(table)
-        time = raw[:, self.encoding.time_column or 0]
-        label = self._run_labels(table, time)
-        rows = np.flatnonzero(~np.isnan(time) & (label != ""))
-        if not len(rows):
+        raw, clock = self.encoding.raw(table), self.encoding.time_column or 0
+        time, label = raw[:, clock], self._run_labels(table, raw[:, clock])
+        if not (~np.isnan(time) & (label != "")).any():
             raise InputError(f"No row has both a run and a time. Fill in '{self.encoding.time}'.")
-        run, names = pd.factorize(label[rows])
-        order = np.lexsort((time[rows], run))
-        rows, run = rows[order], run[order]
-        sample = np.cumsum(np.r_[True, (np.diff(run) != 0) | (np.diff(time[rows]) != 0)]) - 1
-        slot = sample - sample[np.searchsorted(run, run)]
-        length = np.zeros(len(names), np.int64)
-        length[run] = slot + 1
-        if (length < 2).any():
-            raise InputError(
-                f"Run {listed(names[length < 2])} has only one time point. "
-                "Add rows for later times, or leave it out."
-            )
-        if len(names) * length.max() * (len(self.states) + raw.shape[1]) > _MOST_CELLS:
-            raise InputError(
-                f"Runs × rows × columns is past the limit of {_MOST_CELLS:,} values. Thin the longest runs."
-            )
-        ahead = np.minimum(np.arange(length.max()), length[:, None] - 1)
-        last = np.zeros(ahead.shape, np.int64)
-        last[run, slot] = np.arange(len(rows))
-        last = np.take_along_axis(last, ahead, axis=1)
-
-        def held(values: Floats, titles: list[str]) -> Floats:
-            filled = pd.DataFrame(values).groupby(run).ffill().groupby(run).bfill().to_numpy()
-            for row, column in np.argwhere(np.isnan(filled))[:1]:
-                raise InputError(
-                    f"Run '{names[run[row]]}' has no value for the input '{titles[column]}'. Fill it in."
-                )
-            return np.array(filled)
-
+        layout = lay_out(label, time, len(self.states) + raw.shape[1])
+        rows, run, last = layout.rows, layout.run, layout.last
         pairs = zip(self.encoding.places, self.encoding.inputs, strict=True)
-        raw = held(raw[rows], [each.name for place, each in pairs for _ in range(place.start, place.stop)])
+        raw = layout.held(
+            raw[rows], [each.name for place, each in pairs for _ in range(place.start, place.stop)]
+        )
         times = time[rows][last]
         origins = times[:, 0] if self.origin is None else np.minimum(times[:, 0], self.origin)
         times = times - origins[:, None]
-        raw[:, self.encoding.time_column or 0] -= origins[run]
-        titles, values = zip(*self._flows(table, rows).values(), strict=True)
-        flows = held(np.column_stack(values), list(titles))[last]
-        flows[..., VOLUME] = _volumes(times, flows)
+        raw[:, clock] -= origins[run]
+        flows = self._held_flows(table, layout, times)
         inputs = np.column_stack([raw[:, :0], *self.condition_columns(raw).values()])[last]
-        measured = np.maximum(
-            np.column_stack([numbers(table, name)[rows] for name in self.names]) - self.floors, 0.0
-        )
-        side = np.column_stack(
-            [censoring(table, match_name(table.columns, name) or name)[rows] for name in self.names]
-        )
-        states, sides = (
-            np.full((*ahead.shape, len(self.states)), np.nan),
-            np.zeros((*ahead.shape, len(self.states))),
-        )
-        states[run, slot] = pd.DataFrame(measured).groupby(sample).mean().to_numpy()[sample]
-        sides[run, slot] = np.trunc(
-            pd.DataFrame(np.where(np.isnan(measured), np.nan, side))
-            .groupby(sample)
-            .mean()
-            .fillna(0)
-            .to_numpy()
-        )[sample]
+        measured, side = self._readings(table, rows)
+        states = layout.averaged(measured)
+        # A sample counts as beyond a limit only if all its replicates are.
+        sides = np.trunc(np.nan_to_num(layout.averaged(np.where(np.isnan(measured), np.nan, side))))
         for place, state in np.argwhere(np.isnan(states).all(axis=1))[:1]:
             raise InputError(
-                f"'{self.names[state]}' is never measured in run '{names[place]}', so that run has no start. "
+                f"'{self.names[state]}' is never measured in run '{layout.names[place]}', "
+                "so that run has no start. "
                 "Give its first value (0 for a species that is absent), or leave the run out."
             )
-        runs = Runs(times, length, first_values(states, sides), states, sides, inputs, flows)
-        return Arranged(runs, names, origins, rows, run, slot, measured, side, self.encoding.outside(raw))
+        runs = Runs(times, layout.length, first_values(states, sides), states, sides, inputs, flows)
+        outside = self.encoding.outside(raw)
+        return Arranged(runs, layout.names, origins, rows, run, layout.slot, measured, side, outside)
 
 
 def first_values(states: Floats, side: Array) -> Floats:

@@ -13,7 +13,9 @@ from inoculum.models.process.runs import DILUTION, FEED, VOLUME, Runs
 
 _CELLS = re.compile(r"biomass|cell|\b(x\d*|od\d*|cdw|dcw|cdm|vcd|cfu)\b")
 _OXYGEN = re.compile(r"oxygen|\b(do|do2|o2|po2|dot)\b")
-_CHEMICAL = re.compile(r"(ose|ate|ol|acid|product|sugar|protein|titre|titer)\b|\b([sp]\d*|ph|co2|volume)\b")
+_CHEMICAL = re.compile(r"(ose|(?<!isol)ate|ol|acid|product|sugar|protein|titre|titer)\b|\b(ph|co2|volume)\b")
+# A substrate or a product, unless the letter is a genus, as in S. cerevisiae.
+_SYMBOL = re.compile(r"\b[sp]\d*\b(?! (?!conc|meas)[a-z]{5})")
 _TRACE = 0.02  # of a state's highest value: less than this may be noise around zero
 _CEILING = 30.0  # times a state's highest value in training
 
@@ -54,6 +56,11 @@ class Vessel(Roles):
     @property
     def diluted(self) -> bool:
         return self.highest_flows[DILUTION] > 0
+
+    @property
+    def growth(self) -> float:
+        """In a typical run, in ln units: the rise, and what made up for the washout."""
+        return self.rise + 0.5 * self.highest_flows[DILUTION] * self.duration
 
     @property
     def is_community(self) -> bool:
@@ -101,11 +108,11 @@ def _organisms(runs: Runs, roles: Roles, peak: Floats, top: Floats) -> list[int]
     appears = (~present & (peak > _TRACE * top)).sum(axis=0) > (~present).sum(axis=0) / 5
     growth = np.where(present, peak / np.where(present, runs.start, 1.0), 1.0)
     grows = (growth > 1.5).sum(axis=0) >= np.maximum(present.sum(axis=0), 1) / 2
-    cells, chemical = (
-        _named(roles.names, _CELLS),
-        _named(roles.names, _CHEMICAL) | _named(roles.names, _OXYGEN),
-    )
-    patchy = (~present).any(axis=0)
+    patchy, cells = (~present).any(axis=0), _named(roles.names, _CELLS)
+    chemical = _named(roles.names, _CHEMICAL) | _named(roles.names, _OXYGEN)
+    # S1 and S2 are species if they multiply in some runs and are absent from others.
+    symbol = _named(roles.names, _SYMBOL)
+    chemical |= symbol & ~(patchy & grows)
     living = ~appears & ~chemical & (cells | grows | (patchy & ((patchy & grows & ~appears).sum() > 1)))
     living[[state for state in (roles.substrate, roles.oxygen) if state is not None]] = False
     if (living & cells).any():

@@ -6,16 +6,13 @@ import numpy as np
 
 from inoculum.common.arrays import Floats
 from inoculum.common.errors import InputError
-from inoculum.models.process.record import StateValidation, absent_species
+from inoculum.models.process.record import StateValidation, absent_species, worth_scoring
 from inoculum.models.process.vessel import Vessel, spreads
 from inoculum.models.regression import Interval
 from inoculum.scoring.adequacy import Adequacy, adequacy, joint_bias
 from inoculum.scoring.metrics import censored_as_met, clearly_better, score
 from inoculum.validation.intervals import fit_variance, group_quantile
-from inoculum.validation.process import (
-    HeldOut,
-    scaled_misses,
-)
+from inoculum.validation.process import HeldOut, scaled_misses
 from inoculum.workflows.process.study import ProcessStudy
 
 
@@ -31,24 +28,24 @@ class Standing:
     joint_bias: tuple[float | None, float | None]
 
 
-def _pairs(study: ProcessStudy, predicted: Floats) -> tuple[Floats, Floats]:
+def _pairs(study: ProcessStudy, vessel: Vessel, predicted: Floats) -> tuple[Floats, Floats]:
     """The table's own scored readings and their predictions, as rows × states with NaN elsewhere."""
     data = study.data
     predicted = predicted[data.run, data.slot]
-    scored = data.runs.scored[data.run, data.slot] & ~np.isnan(predicted + data.measured)
+    scored = worth_scoring(vessel, data, ~np.isnan(predicted))
     observed = np.where(scored, data.measured, np.nan)
     return observed + study.setup.floors, censored_as_met(observed, predicted, data.side) + study.setup.floors
 
 
-def _rmse(study: ProcessStudy, predicted: Floats) -> Floats:
-    observed, met = _pairs(study, predicted)
+def _rmse(study: ProcessStudy, vessel: Vessel, predicted: Floats) -> Floats:
+    observed, met = _pairs(study, vessel, predicted)
     return np.asarray(np.sqrt(np.nanmean((observed - met) ** 2, axis=0)))
 
 
 def standing_of(
     study: ProcessStudy, vessel: Vessel, model: HeldOut, value: Floats, ahead: Floats | None, share: float
 ) -> Standing:
-    runs, (observed, met) = study.data.runs, _pairs(study, value)
+    runs, (observed, met) = study.data.runs, _pairs(study, vessel, value)
     spread, known = np.nanstd(observed, axis=0), ~np.isnan(observed)
     spread = np.where(spread > 0, spread, vessel.top)
     own, rival = (
@@ -58,8 +55,8 @@ def standing_of(
     tested = np.flatnonzero(~np.isnan(value[:, 0, 0]))
     states = enumerate(() if vessel.is_community else vessel.names)
     return Standing(
-        float(np.mean(_rmse(study, value) / spread)),
-        None if ahead is None else float(np.mean(_rmse(study, ahead) / spread)),
+        float(np.mean(_rmse(study, vessel, value) / spread)),
+        None if ahead is None else float(np.mean(_rmse(study, vessel, ahead) / spread)),
         share,
         clearly_better(own[tested], rival[tested], tested),
         {
@@ -73,16 +70,17 @@ def standing_of(
 def validate_states(
     study: ProcessStudy, vessel: Vessel, held: HeldOut, mean: Floats
 ) -> list[StateValidation]:
-    data, (observed, met), found = study.data, _pairs(study, held.value), []
+    data, (observed, met), found = study.data, _pairs(study, vessel, held.value), []
     if untested := np.array(vessel.names)[np.isnan(observed).all(axis=0)].tolist():
         raise InputError(
             f"No held-out run has a second value of '{untested[0]}' to score. Hold out other runs."
         )
     present = ~absent_species(vessel, data.runs.start)[data.run]
-    for state, (ahead, plain) in enumerate(zip(_rmse(study, held.one_step), _rmse(study, mean), strict=True)):
+    ahead, plain = _rmse(study, vessel, held.one_step), _rmse(study, vessel, mean)
+    for state in range(len(vessel.names)):
         rows = ~np.isnan(observed[:, state])
         metrics = score(observed[rows, state], met[rows, state], study.request.tolerance)
-        # An absent species is predicted without fail, which says nothing of the error where it is present.
+        # A species that starts absent gets no band, even if it turned up later.
         rows &= present[:, state] | ~(rows & present[:, state]).any()
         misses, doubts = (observed - met)[rows, state], held.doubts[data.run[rows], data.slot[rows], state]
         variances = fit_variance(misses, doubts, data.run[rows])
@@ -91,6 +89,8 @@ def validate_states(
         )
         interval = Interval(variances=variances, multiplier=multiplier, approximate=approximate)
         found.append(
-            StateValidation(metrics=metrics, one_step_rmse=ahead, mean_rmse=plain, interval=interval)
+            StateValidation(
+                metrics=metrics, one_step_rmse=ahead[state], mean_rmse=plain[state], interval=interval
+            )
         )
     return found

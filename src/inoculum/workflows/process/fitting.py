@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from inoculum.common.arrays import Floats
-from inoculum.common.errors import InputError
+from inoculum.common.errors import InputError, listed
 from inoculum.common.work import Work
 from inoculum.models.process.courses import even_times
 from inoculum.models.process.family import Dynamics, ProcessFamily
@@ -96,21 +96,12 @@ def state_roles(vessel: Vessel) -> dict[str, list[str]]:
 
 
 def _role_notes(study: ProcessStudy, vessel: Vessel) -> list[str]:
-    roles = {
-        role: names
-        for role, names in state_roles(vessel).items()
-        if names and role not in study.request.settings
-    }
-    said = [
-        f"{role} {', '.join(names) if len(names) < 7 else f'({len(names)} species)'}"
-        for role, names in roles.items()
-        if role == "biomass" or not vessel.is_community
-    ]
-    return (
-        [f"Roles read from the data: {'; '.join(said)}. Set them with --biomass, --substrate and --oxygen."]
-        if said
-        else []
-    )
+    said = []
+    for role, names in state_roles(vessel).items():
+        if names and role not in study.request.settings and (role == "biomass" or not vessel.is_community):
+            taken = f"is taken as the {role}" if len(names) == 1 else "are taken as species"
+            said.append(f"{listed(names)} {taken}. Change that with --{role}.")
+    return said
 
 
 def _attempt(study: ProcessStudy, candidate: ProcessFamily) -> Dynamics | str:
@@ -144,10 +135,8 @@ def _refit(
 
 def fit_process(table: pd.DataFrame, request: FitRequest, work: Work) -> ProcessResult:
     study = prepare(table, request)
-    runs, settings = (
-        study.data.runs,
-        {name: each for name, each in request.settings.items() if name not in ROLE_OPTIONS},
-    )
+    runs = study.data.runs
+    settings = {name: each for name, each in request.settings.items() if name not in ROLE_OPTIONS}
     vessel = describe(runs, study.roles)
     contest = contest_for(request.model, settings, vessel)
     held, families, failures = hold_out(runs, study.roles, study.splits, contest, request.seed, work)
@@ -171,7 +160,6 @@ def fit_process(table: pd.DataFrame, request: FitRequest, work: Work) -> Process
         unit=study.unit,
         groups=int(np.any([each.test for each in study.splits], axis=0).sum()),
         beats_mean=standings["mean"].beaten,
-        volume_state=study.volume_state,
     )
     value, doubts = held.value[:, -CURVE_POINTS:], held.doubts[:, -CURVE_POINTS:]
     curves = (

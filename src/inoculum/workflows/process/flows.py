@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from inoculum.common.errors import InputError
-from inoculum.models.process.setup import Flows
+from inoculum.models.process.runs import VOLUME, Runs
+from inoculum.models.process.setup import Flows, Setup
 from inoculum.models.process.vessel import words
-from inoculum.tables.columns import find_column, holds_numbers, match_name, numbers
-from inoculum.tables.roles import constant_within
+from inoculum.tables.columns import constant_within, find_column, holds_numbers, match_name, numbers
 from inoculum.tables.units import SECONDS, column_unit, known_time_unit
 
 _NO_FLOW = r"(?!.*(start|time|conc|total|ose\b|sugar|substrate|\bg l\b|\bair|gas|o2|temp|\bph\b|\bout))"
@@ -25,6 +25,7 @@ _HEADERS = {
     ),
 }
 _LITRES = {"l": 1.0, "ml": 1e-3, "ul": 1e-6, "μl": 1e-6, "m3": 1e3, "m³": 1e3}
+_FULLEST = 5.0  # times its starting volume: few vessels work over a wider range
 
 
 def flow_role(table: pd.DataFrame, name: str) -> str | None:
@@ -101,8 +102,6 @@ def describe_flows(
         for role, name in roles.items()
         if role not in named
     ]
-    if "feed" in roles and "dilution" not in roles and "volume" in roles:
-        notes.append("The feed adds to the volume. For a continuous culture, give --dilution in its place.")
     factors = {}
     for role in ("feed", "dilution"):
         (litres, per), vessel = _units(table, roles.get(role)), _units(table, roles.get("volume"))[0]
@@ -118,3 +117,22 @@ def describe_flows(
         factors["concentration_factor"] = 1 / np.nanmax(numbers(table, roles["feed_concentration"]))
     sources = {role.removeprefix("feed_"): source for role, source in roles.items()}
     return Flows.model_validate(sources | factors), notes
+
+
+def with_outflow(table: pd.DataFrame, setup: Setup, runs: Runs) -> tuple[Setup, list[str]]:
+    """A feed with one volume for each run is a fed-batch, unless that would overfill any vessel."""
+    flows, run = setup.flows, setup.encoding.run
+    if not (flows.feed and flows.volume) or flows.dilution:
+        return setup, []
+    if isinstance(flows.volume, str) and not (
+        constant_within(table, flows.volume, run) if run else table[flows.volume].nunique() == 1
+    ):
+        return setup, []
+    swelling = float((runs.flows[:, -1, VOLUME] / runs.flows[:, 0, VOLUME]).max())
+    if swelling <= _FULLEST:
+        return setup, ["The feed adds to the volume. For a continuous culture, give --dilution in its place."]
+    note = (
+        f"The feed would raise the volume {swelling:.0f}-fold, so the culture is taken as continuous. "
+        "For a fed-batch, give --volume a column that rises with the feed."
+    )
+    return setup.model_copy(update={"flows": flows.model_copy(update={"continuous": True})}), [note]

@@ -1,6 +1,6 @@
 """A table made ready for a process model: its states, inputs and roles, and what is held out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,23 +10,19 @@ from inoculum.common.errors import InputError, listed, unknown
 from inoculum.models.file import data_hash
 from inoculum.models.linguistic import memberships, ordered_terms, usual_order
 from inoculum.models.process.record import Unit
-from inoculum.models.process.setup import Arranged, Setup, State, first_values
+from inoculum.models.process.setup import Arranged, Setup, State
+from inoculum.models.process.stacking import Stacking
 from inoculum.models.process.vessel import Roles
-from inoculum.scoring.splits import Split, forward_splits, grouped_splits, single_split
-from inoculum.tables.columns import match_name, numbers, plain
+from inoculum.scoring.splits import Split, forward_splits
+from inoculum.tables.columns import constant_within, group_codes, match_name, numbers, plain
 from inoculum.tables.encoding import Category, Encoding, Numeric, describe_input
 from inoculum.tables.roles import Roles as Columns
-from inoculum.tables.roles import (
-    as_names,
-    assign_roles,
-    constant_within,
-    exclude_runs,
-    group_codes,
-    named_runs,
-)
+from inoculum.tables.roles import as_names, exclude_runs
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import column_unit, parse_time_unit
-from inoculum.workflows.process.flows import describe_flows, flow_role, named_flows
+from inoculum.workflows.process.flows import describe_flows, flow_role, named_flows, with_outflow
+from inoculum.workflows.process.holding_out import in_stretches, run_splits
+from inoculum.workflows.process.long_tables import unstacked
 from inoculum.workflows.request import FitRequest
 
 ROLE_OPTIONS = (
@@ -41,7 +37,6 @@ ROLE_OPTIONS = (
     "terms",
 )
 _MOST_STATES = 200
-_STRETCHES, _SHORTEST_STRETCH = 8, 3
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,6 @@ class ProcessStudy:
     data: Arranged
     unit: Unit
     splits: list[Split]
-    volume_state: bool
     data_hash: str
     notes: tuple[str, ...]
 
@@ -123,38 +117,6 @@ def _roles(setup: Setup, request: FitRequest) -> Roles:
     )
 
 
-def _in_stretches(data: Arranged) -> Arranged:
-    """One long run, cut so that later stretches can be predicted from earlier ones."""
-    runs = data.runs
-    count = min(runs.length[0] // _SHORTEST_STRETCH, _STRETCHES)
-    if count < 4:
-        raise InputError(
-            f"One run of {runs.length[0]} time points is too little to validate a process model. "
-            f"Give two runs or more, named with --run, or at least {4 * _SHORTEST_STRETCH} time points."
-        )
-    edges = np.linspace(0, runs.length[0], count + 1).astype(np.int64)
-    cut = runs.onward(np.zeros(count, np.int64), edges[:-1], np.tile(runs.start, (count, 1)), np.diff(edges))
-    # A state that a stretch lacks starts from its latest earlier value.
-    earlier = pd.DataFrame(runs.states[0]).ffill().bfill().to_numpy()[edges[:-1]]
-    start = first_values(cut.states, cut.side)
-    run = np.searchsorted(edges, data.slot, side="right") - 1
-    names = np.array([f"stretch {each + 1}" for each in range(count)], object)
-    cut = replace(cut, start=np.where(np.isnan(start), earlier, start))
-    return replace(
-        data, runs=cut, names=names, origins=data.origins.repeat(count), run=run, slot=data.slot - edges[run]
-    )
-
-
-def _splits(table: pd.DataFrame, data: Arranged, run: str | None, request: FitRequest) -> list[Split]:
-    group = np.arange(len(data.runs))
-    if not request.hold_out:
-        return grouped_splits(group, request.seed)
-    test = np.isin(group, data.run[named_runs(table, run, request.hold_out, "--hold-out")[data.rows]])
-    if test.all() or not test.any():
-        raise InputError("--hold-out must leave runs both to train on and to test. Name other runs.")
-    return single_split(group, test, request.seed)
-
-
 def _check_request(request: FitRequest) -> None:
     if request.validation not in ("auto", "runs"):
         raise InputError(
@@ -163,10 +125,6 @@ def _check_request(request: FitRequest) -> None:
     if request.scale not in (None, "linear", "od"):
         raise InputError(
             f"States are modelled as they stand, so --scale {request.scale} does not apply. Leave it out."
-        )
-    if len(request.states) > _MOST_STATES:
-        raise InputError(
-            f"There are {len(request.states)} states, and the limit is {_MOST_STATES}. Pool the rare ones."
         )
 
 
@@ -185,7 +143,9 @@ def _inputs(table: pd.DataFrame, columns: Columns, named: dict[str, Any], chosen
     return [name for name in dict.fromkeys(inputs + flows) if name != named.get("volume")]
 
 
-def _setup(table: pd.DataFrame, columns: Columns, request: FitRequest) -> tuple[Setup, list[str]]:
+def _setup(
+    table: pd.DataFrame, columns: Columns, stacking: Stacking | None, request: FitRequest
+) -> tuple[Setup, list[str]]:
     named, time = named_flows(table, request.settings), columns.time or ""
     inputs = _inputs(table, columns, named, request.inputs is None)
     declared = parse_time_unit(request.time_unit) if request.time_unit else None
@@ -209,7 +169,8 @@ def _setup(table: pd.DataFrame, columns: Columns, request: FitRequest) -> tuple[
         states=tuple(_state(table, name) for name in columns.targets if name != flows.volume),
         conditions=tuple(name for name in inputs if name not in taken and table[name].nunique() > 1),
         terms=terms,
-        flows=flows,
+        flows=flows.model_copy(update={"volume_is_state": flows.volume in columns.targets}),
+        stacking=stacking,
         origin=origin,
     )
     if request.inputs is None and inputs:
@@ -221,13 +182,24 @@ def _setup(table: pd.DataFrame, columns: Columns, request: FitRequest) -> tuple[
 
 def prepare(table: pd.DataFrame, request: FitRequest) -> ProcessStudy:
     _check_request(request)
-    columns = assign_roles(table, request.states, request.inputs, request.time, request.run)
+    columns, stacking = unstacked(table, request)
+    if (count := len(columns.targets)) > _MOST_STATES:
+        raise InputError(f"There are {count} states, and the limit is {_MOST_STATES}. Pool the rare ones.")
     if not columns.time or table[columns.time].isna().all():
         raise InputError("A process model needs the time. Name its column with --time.")
     notes = [*table.attrs.get("notes", ()), *(each for each in columns.notes if "is taken as" in each)]
     table, excluded = exclude_runs(table, columns.run, request.exclude)
-    setup, said = _setup(table, columns, request)
-    data, notes = setup.arrange(table), [*notes, *excluded, *said]
+    if stacking:
+        table = stacking.spread(table, list(columns.targets), columns.run)
+        absent = " One with no rows in a run is absent from it." * stacking.species
+        notes.append(
+            f"Each label in '{stacking.label}' is a state, with its values in '{stacking.value}'.{absent}"
+        )
+    setup, said = _setup(table, columns, stacking, request)
+    data = setup.arrange(table)
+    setup, outflow = with_outflow(table, setup, data.runs)
+    data = setup.arrange(table) if setup.flows.continuous else data
+    notes += [*excluded, *said, *outflow]
     if once := np.array(setup.names)[~data.runs.scored.any(axis=(0, 1))].tolist():
         raise InputError(
             f"{listed(once)} is measured only once in each run. Give it among the --inputs instead."
@@ -240,23 +212,14 @@ def prepare(table: pd.DataFrame, request: FitRequest) -> ProcessStudy:
         notes.append(f"{lost} row(s) lack the time or the run, and are left out.")
     unit: Unit = "period" if len(data.runs) == 1 else "run"
     if unit == "period":
-        data = _in_stretches(data)
+        data = in_stretches(data)
         notes.append("There is one run, so later stretches of it are predicted from earlier ones.")
     splits = (
         forward_splits(np.arange(len(data.runs)))
         if unit == "period"
-        else _splits(table, data, columns.run, request)
+        else run_splits(table, data, columns.run, request)
     )
     used = table[[*columns.targets, *(each.name for each in setup.encoding.inputs), *as_names(columns.run)]]
-    volume_state = setup.flows.volume in columns.targets
     return ProcessStudy(
-        request,
-        setup,
-        _roles(setup, request),
-        data,
-        unit,
-        splits,
-        volume_state,
-        data_hash(used),
-        tuple(notes),
+        request, setup, _roles(setup, request), data, unit, splits, data_hash(used), tuple(notes)
     )

@@ -1,7 +1,7 @@
 """Proposed experiments, replayed on 80 real media: `python benchmarks/proposals.py [SEEDS]`.
 
 Each replay starts from five random media, then fits the default model and runs the one medium that `rank`
-proposes, until it has one of the five best. The starters count. 100 seeds take about five minutes.
+proposes, until it has one of the five best. The starters count. 100 seeds take about ten minutes.
 """
 
 import json
@@ -46,4 +46,4 @@ def main(seeds: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 15)
+    main(int(sys.argv[1]) if sys.argv[1:] else 10)

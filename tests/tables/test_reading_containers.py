@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import inoculum
+from inoculum.common.errors import InputError
 from inoculum.tables.censoring import censoring
 from inoculum.tables.columns import find_column
 from inoculum.tables.reading import as_table, read_table
@@ -191,3 +192,47 @@ def test_text_stays_text_when_written(tmp_path):
 def test_cells_can_be_had_as_text():
     table = read_table(io.BytesIO(b"Key\n\ntaxon,ind,vp\na,<10,-\nb,90,\n"), as_text=True)
     assert table_csv(table) == "taxon,ind,vp\na,<10,-\nb,90,\n"
+
+
+@pytest.mark.parametrize("name", ["report.html", "model.JSON"])
+def test_a_table_never_replaces_a_report_or_a_model(tmp_path, name):
+    (tmp_path / name).write_text("kept")
+    with pytest.raises(InputError, match="saved as"):
+        write_table(pd.DataFrame({"a": [1]}), tmp_path / name)
+    assert (tmp_path / name).read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    "typed", [{"a": [1], "b": ["2.5"]}, [{"a": 1, "b": 2.5}], {"a": 1, "b": 2.5}, {"a": [1], "b": 2.5}]
+)
+def test_dicts_are_tables(typed):
+    assert as_table(typed).to_dict("list") == {"a": [1], "b": [2.5]}
+
+
+@pytest.mark.parametrize("typed", [{"a": [1, 2], "b": [1]}, ["a.csv", "b.csv"]])
+def test_what_is_no_table_is_refused(typed):
+    with pytest.raises(InputError, match="Give"):
+        as_table(typed)
+
+
+def test_a_move_to_utc_is_noted(tmp_path):
+    def read(*stamps):
+        (tmp_path / "log.csv").write_text("time,temperature\n" + "".join(f"{each},20\n" for each in stamps))
+        return read_table(tmp_path / "log.csv")
+
+    summer = "2026-03-29T10:00:00+02:00"
+    for table, hour, noted in (
+        (read(summer, "2026-03-29T11:00:00+02:00"), 10, False),
+        (read(summer, "2026-10-29T10:00:00+01:00"), 8, True),
+        (as_table(pd.DataFrame({"time": pd.to_datetime([summer])})), 8, True),
+    ):
+        assert (table["time"][0].hour, "UTC" in " ".join(table.attrs["notes"])) == (hour, noted)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [",urease,indole\nA,+,d\nB,-,85\nC,-,-\n", ",A,B,C\nurease,-,d,+\nindole,v,18,+\ncitrate,-,+,90\n"],
+)
+def test_a_key_without_a_corner_keeps_its_header_among_percentages(tmp_path, text):
+    (tmp_path / "key.csv").write_text(text)
+    assert table_csv(read_table(tmp_path / "key.csv", as_text=True)) == f"column A{text}"

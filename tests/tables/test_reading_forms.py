@@ -170,6 +170,10 @@ FORMS = {
     ),
     "note in two cells": ("day,y // 0,1 // 1,8 // Note:,plate dried", "day,y // 0,1 // 1,8"),
     "key without a corner": (",urease,indole // A,+,- // B,-,+", "column A,urease,indole // A,+,- // B,-,+"),
+    "key on its side, without a corner": (
+        ",E. coli,P. vulgaris // urease,-,+ // indole,v,18 // citrate,-,+",
+        "column A,E. coli,P. vulgaris // urease,-,+ // indole,v,18 // citrate,-,+",
+    ),
     "one test without a corner": (",urease // A,+ // B,-", "column A,urease // A,+ // B,-"),
     "results in many spellings": ("id,urease // a,1 // b,0 // c,1 // d,pos // e,ND // f,0", None),
     "damaged well": (

@@ -33,7 +33,7 @@ def headers(table: pd.DataFrame) -> list[str]:
     renamed = {
         name: f"{name} ({unit})"
         for name, unit in units.items()
-        if not header_unit(name) and not header_time_unit(name) and not name.endswith(f" {unit}")
+        if not header_unit(name) and not header_time_unit(name) and not f" {name}".endswith(f" {unit}")
     }
     renamed |= {name + SUFFIX: full + SUFFIX for name, full in renamed.items()}
     return [renamed.get(name, name) for name in map(str, table.columns)]
@@ -99,7 +99,7 @@ def table_xlsx(table: pd.DataFrame) -> bytes:
 def write_table(table: pd.DataFrame, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     """Save as xlsx or CSV, by the suffix. Neither `inputs` nor the table's own sources are overwritten."""
     suffix = Path(path).suffix.lower()
-    if suffix in (".xls", ".xlsm", ".xlsb", ".ods", ".tsv"):
+    if suffix in (".xls", ".xlsm", ".xlsb", ".ods", ".tsv", ".html", ".json"):
         raise InputError(f"Tables are saved as .csv or .xlsx, not as {suffix}. Choose another --out.")
     text = None if suffix == ".xlsx" else table_csv(table)
     # Without the byte order mark, Excel shows ° and µ as other letters.

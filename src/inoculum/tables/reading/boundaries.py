@@ -55,8 +55,10 @@ def _starts_table(rows: Rows, row: int, head: list[int], first: int) -> bool:
             return True
     elif head and _numbers_a_plate(rows, head[-1]):
         return False
-    elif row == first and rows.is_complete(head) and not rows.value[row : row + AHEAD].any():
-        # A table of words, whose header may lack its corner.
+    elif row == first and (
+        rows.begins_key(row, head) or (rows.is_complete(head) and not rows.value[row : row + AHEAD].any())
+    ):
+        # A table of test results or of words, whose header may lack its corner.
         return False
     earlier = slice(max(first, row - 30), row)
     numeric = holds_values(rows.kinds[earlier])

@@ -78,6 +78,10 @@ def dates(cells: Distinct, context: Context) -> Array:
     if day_first is None:
         return stamps
     zones = len({match["zone"] for match in found.values()}) > 1
+    if zones:
+        context.notes.append(
+            f"The times in '{cells.name}' have more than one offset, and are now all in UTC."
+        )
     for at, match in found.items():
         stamps[at] = _stamp(match, day_first, zones)
     if (bad := cells.filled & np.isnat(stamps)).any():

@@ -55,6 +55,7 @@ def read_frame(
             changed[name] = values.astype(float if values.hasnans or dtype.kind == "f" else dtype.numpy_dtype)
         elif dtype.kind == "M":
             changed[name] = values.dt.tz_convert(None)
+            context.notes.append(f"The times in '{name}' had a time zone, and are now in UTC.")
         else:
             codes, cells = pd.factorize(values)
             cleaned, kinds = classify(np.append(np.asarray(cells, object), ""))

@@ -5,7 +5,7 @@ import numpy as np
 from inoculum.common.arrays import Flags
 from inoculum.tables.reading import words
 from inoculum.tables.reading.cells import AMOUNT, CLOCK, DATE, EMPTY, GAP, is_text, rough_number, shown
-from inoculum.tables.reading.rows import AHEAD, Rows, is_unit_row, names_a_row
+from inoculum.tables.reading.rows import AHEAD, SIGNS, Rows, is_unit_row, names_a_row
 from inoculum.tables.units import names_time
 
 _MOST_HEADER_ROWS = 8
@@ -48,7 +48,7 @@ def _goes_on(rows: Rows, head: list[int]) -> bool:
     if row + 1 >= len(rows.cells) or rows.numbers[row] - rows.numbers[row - 1] > 2:
         return False
     numeric = rows.numeric_below(row)
-    if not numeric.any() or rows.recurs(row, rows.below(row)):
+    if not numeric.any() or rows.recurs(row, rows.below(row)) or rows.begins_key(row, head):
         return False
     if is_unit_row(rows.cells[row][numeric]) and not (rows.kinds[row][numeric] > AMOUNT).any():
         return True
@@ -97,7 +97,7 @@ def _is_data(rows: Rows, row: int) -> bool:
     """Whether a table's first row is no header at all."""
     numeric = rows.numeric_below(row) if row + 1 < len(rows.cells) else rows.value[row]
     if not numeric.any():
-        return set(rows.cells[row][rows.filled[row]][1:]) <= {"+", "-", "±"}
+        return set(rows.cells[row][rows.filled[row]][1:]) <= SIGNS
     if (numeric & is_text(rows.kinds[row])).any():
         return False
     lead = rows.lead(slice(row, row + 1 + AHEAD))

@@ -51,9 +51,8 @@ def joined_by_time(table: pd.DataFrame, other: pd.DataFrame, context: Context) -
         names.get(name, name): f"In the joined file: {fault}"
         for name, fault in other.attrs.get("faults", {}).items()
     }
-    context.notes.append(
-        f"Joined {listed(added.columns)} by '{ours}' and '{theirs}', interpolating the denser table."
-    )
+    how = "interpolated at this file's times" if len(other) > len(table) else "each sample at its own time"
+    context.notes.append(f"Joined {listed(added.columns)} by '{ours}' and '{theirs}', {how}.")
     return pd.concat(parts, ignore_index=True)
 
 

@@ -6,12 +6,14 @@ import numpy as np
 
 from inoculum.common.arrays import Array, Flags, Integers
 from inoculum.tables.columns import plain
+from inoculum.tables.reactions import result_of
 from inoculum.tables.reading import words
 from inoculum.tables.reading.cells import EMPTY, TEXT, holds_values, is_text, is_value, shown
 from inoculum.tables.units import names_time, unit_in_cell
 
 # So many rows show what the columns under a header hold.
 AHEAD = 8
+SIGNS = {"+", "-", "±"}
 
 
 def is_unit_row(cells: Array) -> bool:
@@ -59,6 +61,18 @@ class Rows:
         # A row that has words wherever this one has is the header of the next table.
         data = (self.value[others] & self.text[row]).any(1)
         return bool((same.any(1) & data).any())
+
+    def begins_key(self, row: int, head: list[int]) -> bool:
+        """Whether this row is a name under an empty corner, and then test results such as `+, d, 85`."""
+        if not self.is_complete(head) or self.filled[head, : self.lead(row) + 1].any():
+            return False
+        name, *others = map(shown, self.cells[row][self.filled[row]])
+        # `Time, +, -` heads columns with and without a treatment, and `unit, -, d` gives units.
+        if words.is_identifier(name) or names_a_row(name) or plain(name) in ("unit", "units"):
+            return False
+        return bool(SIGNS & set(others)) and all(
+            result_of(each) is not None or each.rstrip("%").isdecimal() for each in others
+        )
 
     def is_preamble(self, head: list[int]) -> bool:
         """Whether these rows begin like `Operator:, JS` or `Wavelength, 600`, or there are none."""

@@ -1,11 +1,13 @@
 """The way from a file to a tidy table."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from inoculum.common.errors import InputError
 from inoculum.tables.reading.counts import with_cfu, with_limits
 from inoculum.tables.reading.frames import tidy_frame
 from inoculum.tables.reading.joining import joined_by_time
@@ -15,6 +17,9 @@ from inoculum.tables.reading.plates import with_layout, without_blanks
 from inoculum.tables.reading.sources import File, Source, load
 from inoculum.tables.reading.typed import whole_if_possible
 from inoculum.tables.reading.workbook import is_workbook
+
+# A table typed in Python: its columns by name, or a dict for each row.
+Typed = Mapping[str, Any] | list[Mapping[str, Any]]
 
 
 def read_table(source: Source, **options: Any) -> pd.DataFrame:
@@ -49,9 +54,24 @@ def read_table(source: Source, **options: Any) -> pd.DataFrame:
     return context.marked(table)
 
 
-def as_table(data: Data) -> pd.DataFrame:
+def as_table(data: Data | Typed) -> pd.DataFrame:
     """A path is read. A DataFrame gets the same rules for its cells, and is itself left as it is."""
+    if isinstance(data, Mapping | list):
+        data = _framed(data)
     return tidy_frame(data) if isinstance(data, pd.DataFrame) else read_table(data)
+
+
+def _framed(data: Typed) -> pd.DataFrame:
+    if isinstance(data, list):
+        if not all(isinstance(row, Mapping) for row in data):
+            raise InputError("The list has no column names. Give a dict for each row, or one file's path.")
+        return pd.DataFrame(data)
+    try:
+        return pd.DataFrame(dict(data) if any(map(pd.api.types.is_list_like, data.values())) else [data])
+    except ValueError as error:
+        raise InputError(
+            f"The dict is no table ({error}). Give each column one value for each row."
+        ) from None
 
 
 def _for_cells(settings: Options) -> Options:

@@ -56,8 +56,10 @@ def gather(piece: Piece, header: Header, series: Integers, time: int | None) -> 
     for at, column in enumerate(long):
         long[at] = replace(column, name=free_name(column.name, [each.name for each in long[:at]]))
     names_read = tuple(column.name for column in long[-len(readings) :])
+    # A block's readings may yet take its title for a name, so `value` is not promised here.
+    made = listed(names_read) if len(readings) > 1 else "one"
     notes.append(
-        f"Made the table long: {len(series)} columns of readings became {listed(names_read)}, "
+        f"Gathered {len(series)} columns of readings into {made}, "
         f"told apart by {listed(label.name for label in labels)}."
     )
     return replace(piece, columns=long, readings=names_read, notes=notes)

@@ -10,10 +10,12 @@ import pytest
 
 playwright = pytest.importorskip("playwright.sync_api")
 pytest.importorskip("shiny")
-playwright.expect.set_options(timeout=15_000)
+# Milliseconds. Only a failing test waits this long, so it allows for a busy machine and for compiling.
+PATIENCE = 180_000
+playwright.expect.set_options(timeout=PATIENCE)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def address(tmp_path_factory):
     log = tmp_path_factory.mktemp("app") / "log.txt"
     command = [sys.executable, "-m", "inoculum", "app", "--no-browser", "--jobs", "1"]
@@ -29,10 +31,14 @@ def address(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(program):
+def context(program):
+    """One for a module's tests, so that they share the browser's cache of the large scripts."""
     with playwright.sync_playwright() as driver:
         arguments = ["--disable-gpu", "--disable-background-networking"]
-        yield driver.chromium.launch(executable_path=program("chromium"), args=arguments)
+        browser = driver.chromium.launch(executable_path=program("chromium"), args=arguments)
+        context = browser.new_context(viewport={"width": 1280, "height": 720})
+        context.set_default_timeout(PATIENCE)
+        yield context
 
 
 class Tab:
@@ -44,7 +50,7 @@ class Tab:
         self.stage, self.alert = self.screen.locator(".stage"), self.screen.locator(".alert")
 
     def settle(self):
-        self.page.wait_for_selector("body:not(.waiting, .uploading)")
+        self.page.wait_for_selector("body:not(.waiting, .uploading, :has(.screen:not([hidden]) .pending))")
 
     def go(self, title):
         link = self.page.locator("nav").get_by_role("link", name=title, exact=True)
@@ -88,7 +94,7 @@ class Tab:
     def run(self):
         self.screen.locator(".footer button.primary").click()
         self.settle()
-        self.screen.locator("progress").wait_for(state="detached", timeout=180_000)
+        self.screen.locator("progress").wait_for(state="detached")
 
     def result(self):
         self.run()
@@ -109,9 +115,9 @@ class Tab:
 
 
 @pytest.fixture
-def new_page(browser):
+def new_page(context):
     """Pages that fail the test on a console error, or on a request that leaves this computer."""
-    faults, context = [], browser.new_context(viewport={"width": 1280, "height": 720})
+    faults = []
 
     def check(url):
         parts = urlsplit(url)
@@ -128,7 +134,8 @@ def new_page(browser):
         return page
 
     yield open_page
-    context.close()
+    for page in context.pages:
+        page.close()
     assert not faults
 
 

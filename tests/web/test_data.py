@@ -87,3 +87,31 @@ def test_names_stay_text(tab):
     expect(tab.stage.locator(".sweep > label b")).to_have_text([NAMES[0], NAMES[2], NAMES[4], "time"])
     expect(tab.stage.locator(".xtick", has_text=NAMES[1])).to_be_visible()
     assert not tab.page.locator("i:not(:empty), b:text-is('x')").count()
+
+
+def test_cells_are_pasted_with_the_keyboard(tab):
+    tab.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    tab.page.evaluate("text => navigator.clipboard.writeText(text)", "dose\tod\n1\t0,5\n2\t0,25\n")
+    tab.page.keyboard.press("ControlOrMeta+V")
+    expect(tab.stage.locator("td")).to_have_text(["1", "0.5", "2", "0.25"])
+
+
+def test_a_dropped_file_goes_to_the_page_that_takes_it(tab):
+    def drop(name, text):
+        files = tab.page.evaluate_handle(
+            """([name, text]) => {
+                const files = new DataTransfer();
+                files.items.add(new File([text], name));
+                return files;
+            }""",
+            [name, text],
+        )
+        for event in ("dragover", "drop"):
+            tab.stage.dispatch_event(event, {"dataTransfer": files})
+
+    tab.go("Design")
+    drop("doses.csv", "dose,od\n1,0.5\n2,0.25\n")
+    expect(tab.stage.locator("td")).to_have_text(["1", "0.5", "2", "0.25"])
+    drop("model.json", "{")
+    expect(tab.alert).to_contain_text("'model.json' is damaged")
+    expect(tab.page).to_have_title("Profiler · Inoculum")

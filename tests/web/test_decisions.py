@@ -1,4 +1,3 @@
-import pandas as pd
 from playwright.sync_api import expect
 
 
@@ -17,13 +16,15 @@ def test_clicking_results_changes_the_candidates_and_the_next_test(tab, repeats)
     expect(tab.screen.locator("[name^=test]:checked:not([value=''])")).to_have_count(0)
 
 
-def test_a_sheet_is_identified_with_the_labs_own_key(tab):
+def test_a_sheet_is_identified_with_the_labs_own_key(tab, repeats):
     tab.go("Identify")
     tab.choose("key", "table")
-    tab.paste("key", "species,indole,urease,oxidase\nOne,+,-,-\nTwo,-,+,-\nThree,-,-,+\n")
+    tab.paste("key", "species,indole,urease,oxidase\nOne,95,-,-\nTwo,-,+,-\nThree,5,-,+\n")
     tab.tick("isolates", "many")
     tab.paste("isolates", "isolate,indole,urease,oxidase\nA,-,+,-\nB,-,-,+\n")
-    assert list(pd.read_csv(tab.download("identify.csv"))["identification"]) == ["Two", "Three"]
+    for slot in ("key", "isolates"):
+        tab.download(f"pasted-{slot}.txt")
+    assert list(repeats(tab, "identify.csv")["identification"]) == ["Two", "Three"]
 
 
 def test_a_design_is_filled_in_fitted_and_ranked(tab, tmp_path, repeats):

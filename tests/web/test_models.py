@@ -50,6 +50,9 @@ def test_a_fit_can_be_cancelled_while_the_page_stays_alive(tab):
     tab.press("Rapeseed")
     tab.go("Fit")
     tab.choose("model", "search")
+    # So long a search cannot end before it is cancelled.
+    tab.unfold("Settings of this model")
+    tab.fill("restarts", "10000")
     tab.press("Fit the model")
     tab.screen.get_by_role("button", name="Cancel").dispatch_event("click", {"detail": 2})
     tab.settle()
@@ -103,7 +106,10 @@ def test_a_saved_model_is_exported_used_and_updated(tab, saved, tmp_path, repeat
     tab.go("Predict")
     tab.paste("new", "temperature\taw\tday\n20\t0,8\t10\n45\t0,8\t10\n")
     assert "1 of them lies outside" in tab.result()
-    assert list(pd.read_excel(tab.download("predictions.xlsx"))["outside_range"]) == [False, True]
+    assert list(pd.read_excel(tab.download("predictions.xlsx"), engine="calamine").outside_range) == [
+        False,
+        True,
+    ]
 
     tab.upload("new", tmp_path / "later.csv")
     tab.tick("update", "on")
@@ -135,13 +141,13 @@ def test_a_run_is_simulated(tab, repeats):
     assert repeats(tab, "simulate.csv")["biomass_pred"].notna().sum() == 5
 
 
-@pytest.mark.parametrize(("button", "start"), [("Save as SVG", b"<svg"), ("Save as PNG", b"\x89PNG")])
-def test_charts_are_saved_from_the_app_and_the_offline_report(tab, new_page, saved, button, start):
+def test_charts_are_saved_from_the_app_and_the_offline_report(tab, new_page, saved):
     tab.go("Profiler")
     tab.upload("model", saved / "model.json")
     for page in (tab.page, new_page((saved / "report.html").as_uri())):
         chart = page.locator(".chart.drawn").first
-        chart.hover()
-        with page.expect_download() as coming:
-            chart.locator(f'[data-title="{button}"]').click()
-        assert coming.value.path().read_bytes().startswith(start)
+        for button, start in (("Save as SVG", b"<svg"), ("Save as PNG", b"\x89PNG")):
+            chart.hover()
+            with page.expect_download() as coming:
+                chart.locator(f'[data-title="{button}"]').click()
+            assert coming.value.path().read_bytes().startswith(start)

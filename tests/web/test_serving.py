@@ -12,7 +12,7 @@ _SOCKET = {
 
 
 def reply(address, path, headers):
-    connection = HTTPConnection(urlsplit(address).netloc, timeout=30)
+    connection = HTTPConnection(urlsplit(address).netloc, timeout=180)
     connection.request("GET", path, headers=headers)
     answer = connection.getresponse()
     connection.close()

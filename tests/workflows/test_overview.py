@@ -21,7 +21,7 @@ def test_the_target_is_guessed(columns, expected):
 
 def test_a_plate_with_two_clocks_has_its_time(shared):
     found = guess_columns(inoculum.read(shared / "lab-files" / "gen5_synergy_export.xlsx"))
-    assert (found.time, found.run) == ("Time", "well")
+    assert (found.time, found.run, found.targets) == ("Time", "well", ("Read 3:630",))
 
 
 def test_sketches_are_in_order_of_time_and_share_their_scale():

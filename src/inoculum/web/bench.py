@@ -15,7 +15,7 @@ from inoculum.api.load import load
 from inoculum.examples.table import find_example
 from inoculum.tables.writing import write_table
 from inoculum.web.calls import HeldModel, Sheet, Upload
-from inoculum.web.jobs import Job
+from inoculum.web.jobs import Errand, Job, Outcome
 from inoculum.web.problems import explained
 
 Answers = Mapping[str, tuple[str, ...]]
@@ -36,7 +36,7 @@ class Slot:
 
     upload: reactive.Value[Upload | None] = field(default_factory=lambda: reactive.Value(None))
     sheet: Sheet | None = None
-    tried: object = None
+    reading: Errand[Sheet | str] = field(default_factory=Errand)
     problem: str | None = None
 
 
@@ -52,6 +52,7 @@ class Bench:
         self.model: reactive.Value[HeldModel | None] = reactive.Value(None)
         self.model_problem: reactive.Value[str | None] = reactive.Value(None)
         self.jobs: dict[str, Job] = defaultdict(Job)
+        self.errand = Errand[Outcome]()
         self.downloads: dict[str, Download] = {}
 
     def new_upload(self, name: str, example: str | None = None) -> Upload:

@@ -18,6 +18,7 @@ from inoculum.web.parts import alert
 from inoculum.web.problems import in_lab_words, options_in
 
 Choices = Mapping[str, str] | Iterable[str]
+_CHIPS_IN_SIGHT = 12  # a longer list scrolls, and may hide what is ticked
 
 
 @dataclass(frozen=True)
@@ -144,6 +145,13 @@ class Form:
         titles = _titled(choices)
         chosen = [each for each in self.values(name, list(default)) if each in titles]
         boxes = [self.box("checkbox", name, each, each in chosen, title) for each, title in titles.items()]
+        if len(titles) > _CHIPS_IN_SIGHT and chosen:
+            named = (
+                ", ".join(titles[each] for each in chosen)
+                if len(chosen) < 5
+                else f"{len(chosen)} of {len(titles)}"
+            )
+            hint = f"Chosen: {named}. {hint}"
         self._grouped(name, label, "chips", boxes, hint)
         return chosen
 

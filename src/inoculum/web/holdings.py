@@ -4,7 +4,7 @@ from typing import Any
 
 from htmltools import tags
 
-from inoculum.tables.encoding import Encoding
+from inoculum.tables.encoding import Encoding, Numeric
 from inoculum.web.calls import HeldModel
 from inoculum.web.forms import Form
 from inoculum.web.parts import file_button, link
@@ -17,6 +17,11 @@ _KINDS = {"regression": "Model", "classifier": "Classifier", "process": "Process
 def encoding_of(record: Any) -> Encoding:
     encoding: Encoding = (record.setup if record.kind == "process" else record).encoding
     return encoding
+
+
+def tested_range(each: Numeric) -> str:
+    """To four digits, with no exponent below a million."""
+    return " to ".join(f"{float(f'{end:.4g}'):g}" for end in (each.low, each.high))
 
 
 def show_dataset(form: Form) -> Dataset | None:

@@ -2,17 +2,49 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from shiny import reactive
+from shiny.types import SilentCancelOutputException
 
 from inoculum.common.work import Progress
 from inoculum.web.calls import Call
 from inoculum.web.problems import explained
 
 _GLANCE = 0.1  # seconds between looks at a running job
+_PATIENCE = 0.3  # seconds within which work needs no progress bar
+_Made = TypeVar("_Made")
+
+
+def _in_thread(work: Callable[[], _Made]) -> Future[_Made]:
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(work)
+    thread.shutdown(wait=False)
+    return future
+
+
+class Pending(SilentCancelOutputException):
+    """A page cannot be drawn yet, and stays as it is. The message says what it waits for."""
+
+
+class Errand(Generic[_Made]):
+    """Work that drawing a page needs. All tabs are drawn by one thread, which must not wait long."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, Future[_Made]] | None = None
+
+    def result(self, subject: object, title: str, work: Callable[[], _Made]) -> _Made:
+        """The work is begun once for each `subject`. Until it ends, whoever asks is woken again shortly."""
+        if self._last is None or self._last[0] != subject:
+            self._last = subject, _in_thread(work)
+            wait([self._last[1]], _PATIENCE)
+        if not self._last[1].done():
+            reactive.invalidate_later(_GLANCE)
+            raise Pending(title)
+        return self._last[1].result()
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +78,8 @@ class Job:
 
     def start(self, work: Callable[[Progress], Outcome]) -> None:
         self.stop()
-        self._latest, thread = Attempt(), ThreadPoolExecutor(1)
-        self._latest.future = thread.submit(work, self._latest.hear)
-        thread.shutdown(wait=False)
+        self._latest = Attempt()
+        self._latest.future = _in_thread(partial(work, self._latest.hear))
         self.running.set(self._latest)
         self.problem.set(None)
 

@@ -95,14 +95,15 @@ def _plate_options(form: Form, upload: Upload, sheets: list[str]) -> dict[str, A
         }
 
 
-def _read(slot: Slot, upload: Upload, options: dict[str, Any]) -> None:
-    if slot.tried == (upload, options):
-        return
-    slot.tried, slot.problem = (upload, options), None
-    try:
-        slot.sheet = Sheet(upload, options, read_table(upload, **options))
-    except Exception as error:
-        slot.problem = explained(error)
+def _read(slot: Slot, upload: Upload, options: dict[str, Any], as_text: bool) -> None:
+    def attempt() -> Sheet | str:
+        try:
+            return Sheet(upload, options, read_table(upload, **options, as_text=as_text))
+        except Exception as error:
+            return explained(error)
+
+    read = slot.reading.result((upload, options), f"Reading {upload}", attempt)
+    slot.sheet, slot.problem = (read, None) if isinstance(read, Sheet) else (slot.sheet, read)
 
 
 def ask_sheet(form: Form, name: str, label: str, hint: str = "", start: str = "") -> Sheet | None:
@@ -114,7 +115,7 @@ def ask_sheet(form: Form, name: str, label: str, hint: str = "", start: str = ""
         return None
     part, first = form.about(f"reading {upload.number}"), len(form.fields)
     with part.folded("How the file is read"):
-        _read(slot, upload, given(_reading_options(part, upload, name == "data")))
+        _read(slot, upload, given(_reading_options(part, upload, name == "data")), as_text=name == "key")
     sheet, others = slot.sheet, [file_button("Replace", name, "link")]
     if sheet and sheet.upload != upload:
         others.append(action("Go back to the last file", "put-away", name, "link"))

@@ -51,9 +51,9 @@ def produce(form: Form, call: Call, progress: Progress | None = None) -> Outcome
 
 
 def at_once(form: Form, call: Call) -> Outcome | None:
-    """For work that is quick enough to follow each click. Its problem goes on the form."""
+    """For work that follows each click, with no button to start it. Its problem goes on the form."""
     try:
-        return produce(form, call)
+        return form.bench.errand.result(call, "Working", partial(produce, form, call))
     except InputError as error:
         if not form.blame(str(error)):
             form.add(None, problem=str(error))

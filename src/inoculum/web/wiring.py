@@ -11,7 +11,7 @@ from inoculum.api.model import Model
 from inoculum.web.bench import Bench
 from inoculum.web.calls import HeldModel
 from inoculum.web.forms import Form
-from inoculum.web.jobs import Attempt
+from inoculum.web.jobs import Attempt, Pending
 from inoculum.web.parts import action, alert
 from inoculum.web.problems import explained
 from inoculum.web.screens.table import SCREENS, Screen
@@ -35,6 +35,8 @@ def _wire_screen(bench: Bench, screen: Screen, outputs: Outputs) -> Callable[[],
         form = Form(bench)
         try:
             view, problem = screen.show(form), job.problem()
+        except Pending:
+            raise
         except Exception as error:
             view, problem = View(None), explained(error)
         return form, view, None if problem is None or form.blame(problem) else form.worded(problem)
@@ -54,7 +56,10 @@ def _wire_screen(bench: Bench, screen: Screen, outputs: Outputs) -> Callable[[],
     def _footer() -> TagChild:
         if attempt := job.watched():
             return _progress(attempt, name)
-        (_, view, problem), outcome = shown(), job.outcome()
+        try:
+            (_, view, problem), outcome = shown(), job.outcome()
+        except Pending as pending:
+            return [tags.div(str(pending), class_="stage-name pending"), tags.progress(aria_label="Progress")]
         stale = outcome and view.call != outcome.call and outcome.call.command != "update" and not problem
         return [
             alert(problem) if problem else None,
@@ -105,5 +110,7 @@ def wire(bench: Bench, inputs: Inputs, outputs: Outputs) -> None:
         bench.jobs[screen].problem.set(None)
         try:
             verbs[verb](*subjects)
+        except Pending:
+            pass  # Enter was pressed while a file is being read: the page has no button then
         except Exception as error:
             bench.jobs[screen].problem.set(explained(error))

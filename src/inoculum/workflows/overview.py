@@ -16,6 +16,8 @@ from inoculum.tables.units import names_time
 
 _TAXON = re.compile(r"taxon|species|organism|genus")
 _READING = re.compile(r"(?<![a-z])(value|reading|response|result|yield|rate|biomass|growth|grew)(?![a-z])")
+# A plate reader names a read by its wavelength, and growth is read near 600 nm.
+_TURBIDITY = re.compile(r"(?i)(read ?\d*:|od ?|a)?(5[4-9]\d|6\d\d)( ?nm)?")
 _SKETCH_POINTS = 48
 
 
@@ -32,6 +34,7 @@ def guess_columns(table: pd.DataFrame) -> Roles:
         scaled = numeric and name not in table.attrs.get("faults", {})
         return (
             bool(run and time and numeric and not constant_within(table, name, run)),
+            numeric and bool(_TURBIDITY.fullmatch(name)),
             scaled and describe_target(table, name).scale != "linear",
             bool(_READING.search(plain(name))),
             time is None and bool(_TAXON.fullmatch(plain(name))),

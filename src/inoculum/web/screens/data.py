@@ -51,7 +51,8 @@ def show(form: Form) -> View:
             )
         )
     onward = [link("Fit a model", "fit", "button primary")]
-    onward += [link("Growth curves", "curves")] if data.roles.time else []
+    is_log = data.roles.run is None and len(data.roles.inputs) > 2
+    onward += [link("Growth curves", "curves")] if data.roles.time and not is_log else []
     onward += [link("Identify", "identify")] if form.bench.preset("identify") else []
     return View(_overview(form, data), footer=buttons(*onward))
 
@@ -94,9 +95,10 @@ def _cell(value: Any) -> str:
 
 
 def _cells(table: pd.DataFrame, name: str) -> list[str]:
+    # As text, a column of plain dates has no midnights.
+    values = table[name].astype(str) if table[name].dtype.kind == "M" else table[name]
     return [
-        ("", ">", "<")[side] + _cell(each)
-        for side, each in zip(censoring(table, name), table[name], strict=True)
+        ("", ">", "<")[side] + _cell(each) for side, each in zip(censoring(table, name), values, strict=True)
     ]
 
 

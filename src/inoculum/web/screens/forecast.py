@@ -7,7 +7,7 @@ from inoculum.tables.columns import match_name
 from inoculum.tables.encoding import Category, Input
 from inoculum.web.calls import Call, Sheet, given
 from inoculum.web.forms import Form
-from inoculum.web.holdings import ask_model
+from inoculum.web.holdings import ask_model, tested_range
 from inoculum.web.parts import empty
 from inoculum.web.scales import TIME_UNITS
 from inoculum.web.sheets import ask_sheet, template
@@ -24,9 +24,7 @@ _ABOUT = (
 def _ask_fixed(form: Form, each: Input, label: str, none: str) -> Any:
     if isinstance(each, Category):
         return form.optional(f"set:{each.name}", label, each.levels, none)
-    return form.number(
-        f"set:{each.name}", label, hint=f"Tested from {each.low:.4g} to {each.high:.4g}.", example=none
-    )
+    return form.number(f"set:{each.name}", label, hint=f"Tested from {tested_range(each)}.", example=none)
 
 
 def _ask_sources(form: Form, inputs: list[Input], history: Sheet) -> dict[str, Any]:

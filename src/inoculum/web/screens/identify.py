@@ -14,7 +14,7 @@ from inoculum.web.calls import Call, given
 from inoculum.web.forms import Form
 from inoculum.web.holdings import ask_model
 from inoculum.web.parts import action, empty
-from inoculum.web.sheets import ask_sheet
+from inoculum.web.sheets import ask_sheet, template
 from inoculum.web.views import View, at_once, outcome_view
 from inoculum.workflows.identify import NOT_CLINICAL
 
@@ -78,7 +78,8 @@ def show(form: Form) -> View:
         form.segments("isolates", "Identify", {"one": "One isolate", "many": "A sheet of them"}, "one")
         == "many"
     ):
-        sheet = ask_sheet(form, "isolates", "Isolates", "A row for each, with a column for each test.")
+        start = template([["isolate", *(each.name for each in assays)]])
+        sheet = ask_sheet(form, "isolates", "Isolates", "A row for each, with a column for each test.", start)
         outcome = at_once(form, Call("identify", [sheet], {"key": key})) if sheet else None
         return View(
             outcome_view(form.bench, "identify", outcome)

@@ -15,7 +15,7 @@ from inoculum.tables.encoding import Category, Input, Numeric
 from inoculum.tables.writing import write_table
 from inoculum.web.calls import Call
 from inoculum.web.forms import Form, typed_number
-from inoculum.web.holdings import ask_model
+from inoculum.web.holdings import ask_model, tested_range
 from inoculum.web.parts import action, blocks, buttons, command_box, download, empty, link
 from inoculum.web.views import View, needs_model
 from inoculum.workflows.profiler import Profile, Setting, Sweep, profile, stops, typical
@@ -55,7 +55,7 @@ def _card(form: Form, name: str, found: Profile, sweep: Sweep, height: int) -> T
     each, slider, note, doubtful = sweep.input, None, None, sweep.outside
     if isinstance(each, Numeric):
         control, slider = form.entry(name, sweep.setting)[1], _slider(form, name, each, float(sweep.setting))
-        note = f"{'Outside the tested' if doubtful else 'Tested from'} {each.low:.4g} to {each.high:.4g}"
+        note = f"{'Outside the tested' if doubtful else 'Tested from'} {tested_range(each)}"
         note += f" {each.unit}" if each.unit else ""
         if _setting(form, name, each) is None:
             note, doubtful = f"That is not a number, so {sweep.setting:g} is used", True

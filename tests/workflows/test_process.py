@@ -273,3 +273,9 @@ def test_one_long_run_is_split_forward_in_time():
 def test_bad_input_is_named(batches, spoil, options, message):
     with pytest.raises(inoculum.InputError, match=message):
         inoculum.fit(spoil(batches), **XS | options)
+
+
+def test_the_usual_symbols_give_roles_where_the_first_stretches_do_not():
+    table = monod("one", [0.02, 20], np.arange(0, 14.0, 0.5)).rename(columns={"X": "cX", "S": "cS"})
+    model = inoculum.fit(table.drop(columns="run"), states=["cS", "cX"], model="monod", jobs=1)
+    assert model.summary["parameters"]["mu_max"] == pytest.approx(0.5, rel=0.1)

@@ -88,11 +88,13 @@ class Setup(Record):
 
     def _check_columns(self, table: pd.DataFrame) -> None:
         volume = [self.flows.volume] if isinstance(self.flows.volume, str) else []
-        needs = {"input": [each.name for each in self.encoding.inputs] + volume, "starting value": self.names}
+        inputs = [each.name for each in self.encoding.inputs if each.name != self.encoding.time]
+        needs = {"time": [str(self.encoding.time)], "input": inputs + volume, "starting value": self.names}
         for kind, names in needs.items():
             if missing := [name for name in names if match_name(table.columns, name) is None]:
+                many, remedy = ("s", "those columns") if len(missing) > 1 else ("", "that column")
                 raise InputError(
-                    f"The plan lacks the {kind} {listed(missing)}, which the model needs. Add that column."
+                    f"The plan lacks the {kind}{many} {listed(missing)}, which the model needs. Add {remedy}."
                 )
         for each in self.states:
             insist_on_unit(table, find_column(table, each.name), each.unit)

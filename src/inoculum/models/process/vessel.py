@@ -11,11 +11,12 @@ from inoculum.common.arrays import Flags, Floats
 from inoculum.common.records import Record
 from inoculum.models.process.runs import DILUTION, FEED, VOLUME, Runs
 
-_CELLS = re.compile(r"biomass|cell|\b(x\d*|od\d*|cdw|dcw|cdm|vcd|cfu)\b")
+_CELLS = re.compile(r"biomass|cell|\b(c?x\d*|od\d*|cdw|dcw|cdm|vcd|cfu)\b")
 _OXYGEN = re.compile(r"oxygen|\b(do|do2|o2|po2|dot)\b")
 _CHEMICAL = re.compile(r"(ose|(?<!isol)ate|ol|acid|product|sugar|protein|titre|titer)\b|\b(ph|co2|volume)\b")
 # A substrate or a product, unless the letter is a genus, as in S. cerevisiae.
-_SYMBOL = re.compile(r"\b[sp]\d*\b(?! (?!conc|meas)[a-z]{5})")
+_SYMBOL = re.compile(r"\bc?[sp]\d*\b(?! (?!conc|meas)[a-z]{5})")
+_FOOD = re.compile(r"substrate|sugar|ose\b|^c? ?s *$")
 _TRACE = 0.02  # of a state's highest value: less than this may be noise around zero
 _CEILING = 30.0  # times a state's highest value in training
 
@@ -123,14 +124,14 @@ def _organisms(runs: Runs, roles: Roles, peak: Floats, top: Floats) -> list[int]
     return [int(each) for each in np.lexsort((-inoculum, ~cells)) if living[each]]
 
 
-def _substrate(runs: Runs, peak: Floats, taken: list[int | None]) -> int | None:
-    """The state that falls furthest from its peak."""
+def _substrate(runs: Runs, names: Sequence[str], peak: Floats, taken: list[int | None]) -> int | None:
+    """The state that falls furthest from its peak or, if none falls, one that is named like a substrate."""
     since_peak = np.fmax.accumulate(runs.states, axis=1)
     fall = np.nan_to_num(since_peak - runs.states).max(axis=1).sum(axis=0) / np.maximum(
         peak.sum(axis=0), 1e-300
     )
     supplied = runs.start.sum(axis=0) / np.maximum(peak.sum(axis=0), 1e-300)
-    likelihood = np.where(fall > 0.2, fall + supplied, 0.0)
+    likelihood = np.where(fall > 0.2, fall + supplied, 0.1 * _named(names, _FOOD) * (supplied > 0.5))
     likelihood[[state for state in taken if state is not None]] = 0
     return int(likelihood.argmax()) if likelihood.any() else None
 
@@ -146,7 +147,7 @@ def describe(runs: Runs, roles: Roles) -> Vessel:
         named = np.flatnonzero(_named(roles.names, _OXYGEN))
         oxygen = next((int(each) for each in named if each not in (*organisms, substrate)), None)
     if substrate is None:
-        substrate = _substrate(runs, peak, [*organisms, oxygen])
+        substrate = _substrate(runs, roles.names, peak, [*organisms, oxygen])
     inoculated = runs.start[:, organisms] > 0
     rises = np.log(peak[:, organisms][inoculated] / runs.start[:, organisms][inoculated])
     spans, gaps = runs.spans, np.diff(runs.time)

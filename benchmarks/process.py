@@ -127,6 +127,7 @@ def integrator():
     reference = runs(constants, starts, **exact)
     plan, member = table(reference), model.record.members[0]
     arranged, seconds = model.record.setup.arrange(plan).runs, {}
+    inoculum.simulate(model, table(measured))  # the first call loads its modules
     for name, job in {
         "compiled": lambda: member.course(arranged),
         "simulate, with bands": lambda: inoculum.simulate(model, plan),

@@ -123,6 +123,7 @@ def test_unknown_names_list_the_nearest(sheet):
         ("Log phase (h)", [2, 8], "linear"),
         ("titre (mg/L)", [0, 20, 3000], "linear"),
         ("titre", [20, 3e6], "count"),
+        ("Read 3:630", [0.1, 1], "od"),
         ("rheology", [1, 2], "linear"),
     ],
 )
@@ -142,6 +143,16 @@ def test_the_scale_is_read_from_header_and_values(name, values, scale):
 )
 def test_only_a_part_of_a_whole_stops_at_100(name, values, highest):
     assert describe_scale(name, np.array(values, float), None).restored(120.0) == highest
+
+
+def test_a_plate_keys_id_is_an_input_and_a_twin_is_not(sheet):
+    table = sheet[["Run", "T", "hours", "od"]].assign(ID="p" + sheet["pH"].astype(str), heat=sheet["T"])
+    assert assign_roles(table, "od").inputs == ("T", "ID")
+
+
+@pytest.mark.parametrize("header", ["Bio", "Tech", "biol_rep", "Technical no"])
+def test_a_replicate_number_is_no_input(sheet, header):
+    assert assign_roles(sheet.rename(columns={"Replicate": header}), "od").inputs == ("T", "pH")
 
 
 def test_dates_along_runs_are_the_time(sheet):

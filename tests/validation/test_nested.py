@@ -6,7 +6,7 @@ from inoculum import InputError
 from inoculum.common.work import Work
 from inoculum.scoring.splits import grouped_splits, single_split
 from inoculum.validation.blending import best_one, stacked
-from inoculum.validation.intervals import fit_variance, group_quantile
+from inoculum.validation.intervals import degrees_of_freedom, fit_variance, group_quantile
 from inoculum.validation.nested import cross_fit
 
 GROUP = np.arange(30)
@@ -62,6 +62,18 @@ def test_intervals_cover_a_new_batch_under_strong_batch_effects(groups):
         covered.append(np.mean(np.abs(misses[0]) <= bound))
     assert approximate == (groups < 9)
     assert 0.87 < np.mean(covered) < 0.97
+
+
+@pytest.mark.parametrize("batch", [0.0, 0.5, 3.0])
+def test_three_groups_cover_nine_tenths_whether_they_miss_together_or_not(batch):
+    random, covered, group = np.random.default_rng(0), [], np.repeat(np.arange(3), 15)
+    for _ in range(500):
+        misses = batch * random.normal(size=(4, 1)) + random.normal(size=(4, 15))
+        known = misses[1:].ravel()
+        covered.append(
+            np.mean(np.abs(misses[0]) <= group_quantile(known, group, degrees_of_freedom(known, group))[0])
+        )
+    assert 0.85 < np.mean(covered) < 0.93
 
 
 def test_the_doubt_that_drives_the_errors_gets_the_weight():

@@ -21,6 +21,7 @@ _NUMBERED = r"( ?(id|no|nr|num|number|name|code))?"
 # A `culture` that is not the run is a starter or a strain.
 _BOOKKEEPING = re.compile(
     rf"(?!culture$)({_RUN}|((bio|tech)[a-z]* ?)?(rep|repl|replicate|replica|replication|repeat|repetition)"
+    rf"|bio|tech|biological|technical"
     rf"|sample|plate|tube|strip|fold|split|row|col|column|index|order|obs|observation|no|nr|number|#"
     rf"|operator|analyst|notes?|comments?|remarks?|unnamed){_NUMBERED}|(.* )?(id|order)|unnamed \d+|"
 )
@@ -102,7 +103,7 @@ def _why_not_input(table: pd.DataFrame, name: str, targets: Sequence[str], run: 
     distinct = column.nunique()
     if distinct < 2:
         return "constant"
-    if _bookkeeping(name) or column.dtype.kind in "Mm":
+    if (_bookkeeping(name) and not _names_constructs(table, name, run)) or column.dtype.kind in "Mm":
         return "bookkeeping"
     if _DERIVED.fullmatch(words):
         return "derived"
@@ -117,6 +118,13 @@ def _why_not_input(table: pd.DataFrame, name: str, targets: Sequence[str], run: 
     if distinct == len(table) > 8 and (column - np.arange(distinct)).isin([min(column.iloc[0], 1)]).all():
         return "a row number"
     return next((f"a copy of '{each}'" for each in targets if _copies(table, name, each)), None)
+
+
+def _names_constructs(table: pd.DataFrame, name: str, run: str | None) -> bool:
+    """Whether a column is a plate key's `ID`, which says what is in each set of replicate wells."""
+    if not run or header_words(name) != "id" or holds_numbers(table, name):
+        return False
+    return table[name].nunique() <= table[run].nunique() / 2 and constant_within(table, name, run)
 
 
 def _set_for_every_run(table: pd.DataFrame, name: str, run: str) -> bool:
@@ -156,11 +164,15 @@ def passed_over(
     table: pd.DataFrame, free: Sequence[str], targets: Sequence[str], time: str | None, run: str | None
 ) -> dict[str, str]:
     """Those of the free columns that should be no input, with the reason for each."""
+    table = pd.DataFrame(table, copy=False)  # without its attrs, which pandas copies for every column taken
     reasons = {name: why for name in free if (why := _why_not_input(table, name, targets, time and run))}
-    for place, name in enumerate(free):
-        twins = (each for each in free[:place] if each not in reasons and table[each].equals(table[name]))
-        if name not in reasons and (twin := next(twins, None)):
-            reasons[name] = f"the same as '{twin}'"
+    seen: dict[bytes, str] = {}
+    for name in [each for each in free if each not in reasons]:
+        first = seen.setdefault(
+            pd.util.hash_pandas_object(table[name], index=False).to_numpy().tobytes(), name
+        )
+        if first != name:
+            reasons[name] = f"the same as '{first}'"
     left = [name for name in free if name not in reasons]
     if not time:
         return reasons | dict.fromkeys(_other_responses(table, left), "another response")

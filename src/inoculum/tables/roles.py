@@ -61,7 +61,8 @@ def assign_roles(
             raise InputError(
                 f"'{name}' is to be predicted, so it cannot also be an input, the time or the run."
             )
-    free = [name for name in table.columns if name not in (*found, time, run, *flag_columns(table))]
+    taken = {*found, time, run, *flag_columns(table)}
+    free = [name for name in table.columns if name not in taken]
     notes = []
     # Left as an ordinary input, time would let points of one curve sit on both sides of a split.
     if time is None and (time := guess_time(table, free if inputs is None else given)):

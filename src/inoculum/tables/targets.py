@@ -19,7 +19,8 @@ Scale = Literal["count", "log10", "ln", "od", "linear"]
 _HEADERS: dict[Scale, str] = {
     "ln": r"(?<![a-z])(ln|loge)(?![a-z])|(?<![a-z])ln(n|c|cfu|count)\b",
     "log10": r"(?<![a-z])(log(?!2|g|ist| ?phase)|lg(?![a-z]))|log10|log₁₀",
-    "od": r"(?<![a-z])(od|abs)(?![a-z])|absorbance|optical|turbidity|^a\d{3}\b",
+    "od": r"(?<![a-z])(od|abs)(?![a-z])|absorbance|optical|turbidity|^a\d{3}\b"
+    r"|^(read ?\d*:)?(5[4-9]\d|6\d\d)( ?nm)? ?$",  # plate readers head a column with its wavelength
     "count": r"cfu|ufc|kbe|pfu|mpn|count|cells|colonies|spores|copies|tit(re|er)(?!.*(g ?/ ?m?l|g m?l))",
 }
 

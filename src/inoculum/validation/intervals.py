@@ -15,15 +15,31 @@ def group_weights(group: Integers) -> Floats:
     return np.asarray(1.0 / (sizes[number] * len(sizes)))
 
 
-def group_quantile(misses: Floats, group: Integers) -> tuple[float, bool]:
+def degrees_of_freedom(misses: Floats, group: Integers) -> int:
+    """Satterthwaite's: one for each group whose rows miss together, and more where they scatter."""
+    _, number, sizes = np.unique(group, return_inverse=True, return_counts=True)
+    squares, means = (np.bincount(number, each) / sizes for each in (misses**2, misses))
+    if len(sizes) < 2 or not squares.any():
+        return len(sizes)
+    shared = np.mean(means**2) / squares.mean()
+    # How much a group's mean square varies, as a share of how much one row's does.
+    expected = shared**2 + (1 - shared) ** 2 / max(sizes.mean() - 1, 1)
+    seen = np.var(squares / squares.mean(), ddof=1) / 2
+    return int(len(sizes) / min(max(expected, seen), 1.0))
+
+
+def group_quantile(misses: Floats, group: Integers, freedom: int | None = None) -> tuple[float, bool]:
     """A bound on the size of 90% of a new group's residuals, and whether it is only approximate.
 
     Each of K groups has weight 1/(K+1), and the last share lies at infinity (Lee, Barber and Willett,
-    arXiv 2306.06342). With under nine groups that bound is infinite, and Student's t stands in.
+    arXiv 2306.06342). With under nine groups that bound is infinite, and Student's t stands in,
+    with K degrees of `freedom` unless they are given.
     """
     count, weights, sizes = len(np.unique(group)), group_weights(group), np.abs(misses)
     if count < GROUPS_FOR_GUARANTEE:
-        return student_quantile((1 + COVERAGE) / 2, count) * float(np.sqrt(weights @ sizes**2)), True
+        return student_quantile((1 + COVERAGE) / 2, freedom or count) * float(
+            np.sqrt(weights @ sizes**2)
+        ), True
     order = np.argsort(sizes)
     reached = np.searchsorted(np.cumsum(weights[order]) * count / (count + 1), COVERAGE - 1e-9)
     return float(sizes[order[min(int(reached), len(order) - 1)]]), False

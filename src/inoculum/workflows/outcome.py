@@ -18,7 +18,7 @@ from inoculum.models.table import family_class
 from inoculum.scoring.metrics import Metrics, censored_as_met, clearly_better, score
 from inoculum.scoring.splits import Split
 from inoculum.tables.targets import Readings
-from inoculum.validation.intervals import fit_variance, group_quantile
+from inoculum.validation.intervals import degrees_of_freedom, fit_variance, group_quantile
 from inoculum.validation.regression import Contest, HeldOut, hold_out
 from inoculum.workflows.checks.data import Checks, check_data
 from inoculum.workflows.study import Study
@@ -203,7 +203,7 @@ def weigh_evidence(
         {
             "predicted": held.predicted,
             "low": target.bounded(held.predicted - half),
-            "high": held.predicted + half,
+            "high": target.bounded(held.predicted + half),
         }
     )
     fold = np.argmax([each.test[number] for each in trial.splits], axis=0)
@@ -223,7 +223,8 @@ def _interval(misses: Floats, doubts: Floats, group: Integers, side: Integers) -
     telling = (side == 0) | (misses != 0) if (misses != 0).any() else np.ones(len(side), bool)
     misses, doubts, group = misses[telling], doubts[telling], group[telling]
     variances = fit_variance(misses, doubts, group)
-    multiplier, approximate = group_quantile(misses / np.sqrt(doubts @ variances + 1e-300), group)
+    scaled = misses / np.sqrt(doubts @ variances + 1e-300)
+    multiplier, approximate = group_quantile(scaled, group, degrees_of_freedom(scaled, group))
     return Interval(variances=variances, multiplier=multiplier, approximate=approximate)
 
 

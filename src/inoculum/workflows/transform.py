@@ -50,7 +50,7 @@ def train_transformed(family: Family, samples: Samples, seed: int, start: Member
     """The member predicts in the target's own units. It starts afresh, since the power may have moved."""
     y, power = samples.y, best_power(samples.y)
     slopes = (1 + np.abs(y)) ** (np.sign(y) * (power - 1))
-    target = samples.target.model_copy(update={"scale": "linear", "floor": None})
+    target = samples.target.model_copy(update={"scale": "linear", "floor": None, "ceiling": None})
     changed = replace(samples, target=target, y=yeo_johnson(y, power), scatter=samples.scatter * slopes**2)
     member = family.train(changed, seed)
     # The inverse has a pole, which predictions are kept from.

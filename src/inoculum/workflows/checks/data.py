@@ -138,6 +138,9 @@ def _absences(study: Study, response: Response, held_out: pd.DataFrame) -> tuple
     groups = held_out["group"].nunique()
     if study.unit not in ("run", "condition") or not 3 <= groups <= min(len(held_out) / 2, _MOST_FITTED / 10):
         return ()
+    # A search's model is never trained on its hold-out, so there is nothing to compare.
+    if not np.isin(held_out["group"], response.training.group).all():
+        return ()
     some = held_out.sample(frac=1, random_state=0).groupby("group").head(_MOST_FITTED // groups).sort_index()
     observed, side = some["observed"].to_numpy(), some["side"].to_numpy()
     fitted = response.expected(study.encoding.filled(study.raw[some["row"]]))[:, 0]

@@ -155,6 +155,18 @@ def test_a_replicate_number_is_no_input(sheet, header):
     assert assign_roles(sheet.rename(columns={"Replicate": header}), "od").inputs == ("T", "pH")
 
 
+def test_a_label_that_is_blank_for_controls_gives_way_to_the_dose(sheet):
+    labelled = sheet.assign(dose=sheet["T"] * sheet["pH"]).drop(columns=["T", "pH"])
+    labelled["label"] = labelled["dose"].map({70: "a", 100: "b", 140: "c"})
+    assert assign_roles(labelled, "od").inputs == ("dose",)
+
+
+def test_the_dates_of_a_designs_runs_are_no_time():
+    table = pd.DataFrame(product([-1, 0, 1], repeat=3), columns=["a", "b", "c"])
+    roles = assign_roles(table.assign(done=pd.date_range("2024-01-01", periods=27), y=np.sin(range(27))), "y")
+    assert (roles.time, roles.inputs) == (None, ("a", "b", "c"))
+
+
 def test_dates_along_runs_are_the_time(sheet):
     dated = sheet.assign(sampled=pd.Timestamp("2024-01-01") + pd.to_timedelta(sheet["hours"], "D"))
     assert assign_roles(dated.drop(columns="hours"), "od").time == "sampled"

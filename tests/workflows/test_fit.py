@@ -190,3 +190,10 @@ def test_candidates_that_come_to_one_fit_are_one_member():
     candidates = [Polynomial(1), Polynomial(2), Polynomial(1)]
     members = train_members(samples, candidates, np.array([0.3, 0.4, 0.3]), 0, Work(1))
     assert [(each.settings["degree"], each.share) for each in members] == [(1, 0.6), (2, 0.4)]
+
+
+def test_one_short_run_is_validated_forward_in_time():
+    hours = np.arange(18.0)
+    table = pd.DataFrame({"hours": hours, "co2": np.sqrt(hours), "biomass": np.exp(hours / 8)})
+    model = inoculum.fit(table, "biomass", inputs="co2", time="hours", model="polynomial")
+    assert model.validation["biomass"]["unit"] == "period"

@@ -79,13 +79,24 @@ def moving_columns(table: pd.DataFrame, columns: Sequence[str], time: str, run: 
     return [name for name in fresh if abs(ranks[name]) > max(0.3, 3 / len(table) ** 0.5)]
 
 
+def _is_design(table: pd.DataFrame, columns: Sequence[str]) -> bool:
+    """Whether the rows are the runs of a designed experiment, whose dates only say when each was done."""
+    numeric = [name for name in columns if holds_numbers(table, name) and not _bookkeeping(name)]
+    factors = _few_levels(table, numeric)
+    return len(factors) >= max(2, len(numeric) / 2) and _distinct(table, factors) > len(table) / 4
+
+
+def _few_levels(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
+    return [name for name in columns if 1 < table[name].nunique() <= _MOST_FACTOR_LEVELS]
+
+
 def guess_time(table: pd.DataFrame, columns: Sequence[str]) -> str | None:
     """The one of `columns` along which curves or a log run. A factor such as 3 cooking times is not it."""
     for name in columns:
         if table[name].dtype.kind in "Mm":
             run = guess_run(table)
             along_runs = run and table[name].groupby(group_codes(table, [run])).nunique().median() >= 4
-            if along_runs or table[name].nunique() > 0.9 * len(table):
+            if along_runs or (table[name].nunique() > 0.9 * len(table) and not _is_design(table, columns)):
                 return name
         if _clock(name) and table[name].dtype.kind in "iufMm":
             times = table[name].nunique()
@@ -145,7 +156,7 @@ def _copies(table: pd.DataFrame, name: str, target: str) -> bool:
 def _other_responses(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     """In a designed experiment, the columns that follow from its factors. A covariate does not."""
     numeric = [name for name in columns if not holds_labels(table, name)]
-    factors = [name for name in numeric if table[name].nunique() <= _MOST_FACTOR_LEVELS]
+    factors = _few_levels(table, numeric)
     read = [name for name in numeric if name not in factors and table[name].nunique() > len(table) / 2]
     rows = table[[*factors, *read]].dropna()
     if len(factors) < 2 or not read:
@@ -158,6 +169,19 @@ def _other_responses(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     unexplained = np.sum((values - levels @ effects) ** 2, axis=0) / (len(rows) - rank)
     follows = unexplained < 0.4 * values.var(axis=0, ddof=1)
     return [name for name, each in zip(read, follows, strict=True) if each]
+
+
+def _gappy_twins(table: pd.DataFrame, columns: Sequence[str]) -> dict[str, str]:
+    """Labels that are blank for the controls and only repeat a full column. They would cost rows."""
+    gappy = [name for name in columns if table[name].hasnans]
+    return {
+        name: f"the same as '{twin}'"
+        for name in gappy
+        if holds_labels(table, name)
+        for twin in columns
+        if twin not in gappy
+        and _distinct(table, [name]) == _distinct(table, [twin]) == _distinct(table, [name, twin])
+    }
 
 
 def passed_over(
@@ -173,6 +197,7 @@ def passed_over(
         )
         if first != name:
             reasons[name] = f"the same as '{first}'"
+    reasons |= _gappy_twins(table, [name for name in free if name not in reasons])
     left = [name for name in free if name not in reasons]
     if not time:
         return reasons | dict.fromkeys(_other_responses(table, left), "another response")

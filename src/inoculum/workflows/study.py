@@ -34,7 +34,7 @@ from inoculum.tables.units import parse_time_unit
 from inoculum.workflows.lags import with_lagged_inputs
 from inoculum.workflows.request import FitRequest
 
-_SHORTEST_SERIES = 24
+_PERIODS = 12
 _MOST_LEFT_OUT_SINGLY = 200
 _SMALL_TABLE = 200
 _MOST_CELLS = 50_000_000
@@ -115,7 +115,7 @@ def _is_series(table: pd.DataFrame, roles: Roles) -> bool:
         logged = moving or (unrepeated and group_codes(table, roles.inputs).any())
     else:
         logged = moving and unrepeated and (time.is_monotonic_increasing or time.is_monotonic_decreasing)
-    return bool(logged and time.nunique() >= _SHORTEST_SERIES)
+    return bool(logged and time.nunique() >= (_PERIODS if moving else 2 * _PERIODS))
 
 
 def _encoding(table: pd.DataFrame, roles: Roles, declared_unit: str | None) -> Encoding:
@@ -151,7 +151,7 @@ def _held_out_unit(
 ) -> tuple[str, Integers, bool]:
     """The unit's name, each row's group, and whether a safer unit was passed over."""
     if encoding.series and kind == "auto":
-        return "period", time_blocks(encoding.times(table), 12), False
+        return "period", time_blocks(encoding.times(table), _PERIODS), False
     conditions = condition_codes(table, roles)
     if kind in ("rows", "leave-one-out"):
         related = roles.time is not None or conditions.max() + 1 < len(table)

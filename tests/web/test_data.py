@@ -16,6 +16,8 @@ def test_a_real_plate_goes_from_upload_to_download(tab, shared, tmp_path, repeat
     expect(tab.field("time")).to_have_value("Time")
     tab.unfold("Plate key")
     tab.upload("layout", key)
+    expect(tab.stage.locator(".notes")).to_contain_text("They start above most other wells")
+    expect(tab.stage.locator(".switch")).to_have_count(0)
     wells = repeats(tab, "table.csv")["well"].nunique()
 
     tab.tick("exclude", "103")
@@ -27,6 +29,16 @@ def test_a_real_plate_goes_from_upload_to_download(tab, shared, tmp_path, repeat
     tab.stage.locator(".chart.drawn").first.wait_for()
     curves = repeats(tab, "curves.csv")
     assert 103 not in set(curves["well"]) and len(curves) == wells - 1
+
+
+def test_a_switch_subtracts_the_blanks_of_a_key(tab, tmp_path, repeats):
+    (tmp_path / "plate.csv").write_text("Time,A1,A2,A3\n0,0.2,0.3,0.1\n1,0.5,0.6,0.1\n")
+    (tmp_path / "key.csv").write_text("well,strain\nA1,wt\nA2,mutant\nA3,Blank\n")
+    tab.upload("data", tmp_path / "plate.csv")
+    tab.upload("layout", tmp_path / "key.csv")
+    tab.tick("blank", "Blank")
+    expect(tab.field("blank")).to_have_value("Blank")
+    assert list(repeats(tab, "table.csv")["value"]) == [0.1, 0.4, 0.2, 0.5]
 
 
 def test_an_ambiguity_is_settled_beside_its_question(tab, tmp_path, repeats):

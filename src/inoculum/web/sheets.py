@@ -79,7 +79,9 @@ def _plate_options(form: Form, upload: Upload, sheets: list[str]) -> dict[str, A
         layout: object = ask_upload(form, f"layout {upload.number}", "layout", "Plate key", hint)
         if layout is None and len(sheets) > 1:
             layout = form.optional("key_sheet", "Or the sheet with the key", sheets, _AUTOMATIC)
-        blanks = form.text("blank", "Blank", hint="Wells or a label, to be subtracted.", example="A1, A2")
+        blanks = form.text(
+            "blank", "Blank", hint="Wells or a label, to be subtracted.", example="such as A1, A2"
+        )
         hint = "Offline samples or a log, joined by time."
         return options | {
             "layout": layout,
@@ -106,6 +108,11 @@ def _read(slot: Slot, upload: Upload, options: dict[str, Any], as_text: bool) ->
     slot.sheet, slot.problem = (read, None) if isinstance(read, Sheet) else (slot.sheet, read)
 
 
+def reading_form(form: Form, upload: Upload) -> Form:
+    """Where the options for reading a file are filed."""
+    return form.about(f"reading {upload.number}")
+
+
 def ask_sheet(form: Form, name: str, label: str, hint: str = "", start: str = "") -> Sheet | None:
     """The table in the slot `name`. `start` is a `template` for typing it."""
     slot, title = form.bench.slots[name], tags.span(label, class_="label")
@@ -113,7 +120,7 @@ def ask_sheet(form: Form, name: str, label: str, hint: str = "", start: str = ""
         zone = drop_zone(name, " or ", paste_button("type or paste", name, "link", start))
         form.add([title, zone, tags.p(hint, class_="hint") if hint else None], name, label)
         return None
-    part, first = form.about(f"reading {upload.number}"), len(form.fields)
+    part, first = reading_form(form, upload), len(form.fields)
     with part.folded("How the file is read"):
         _read(slot, upload, given(_reading_options(part, upload, name == "data")), as_text=name == "key")
     sheet, others = slot.sheet, [file_button("Replace", name, "link")]

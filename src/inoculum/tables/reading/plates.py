@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from inoculum.common.arrays import Flags
 from inoculum.common.errors import InputError, listed
 from inoculum.tables.columns import labels, match_name, plain
 from inoculum.tables.reading.context import Context
@@ -10,6 +11,7 @@ from inoculum.tables.reading.words import is_measure, is_medium, well_name
 from inoculum.tables.units import names_time
 
 _NAMING = ("well", "sample", "replicate", "condition")
+_TURBID = "They start above most other wells, so name only the clean ones with --blank."
 
 
 def _names(table: pd.DataFrame, column: str) -> pd.Index:
@@ -76,6 +78,34 @@ def _matched_columns(table: pd.DataFrame, key: pd.DataFrame) -> list[tuple[str, 
     return [(mine, theirs), *plates[:1]]
 
 
+def _too_turbid(table: pd.DataFrame, blank: Flags, readings: tuple[str, ...]) -> bool:
+    """Whether the blanks start clearly above most of the wells that they would be subtracted from."""
+    if not (well := match_name(table.columns, "well")) or table[readings[0]].dtype.kind not in "if":
+        return False
+    blanks, others = (table[readings[0]][rows].groupby(table[well][rows]).first() for rows in (blank, ~blank))
+    return bool(blanks.mean() - others.median() > 0.05 * abs(others.median()))
+
+
+def with_blanks_noted(table: pd.DataFrame, readings: tuple[str, ...], context: Context) -> pd.DataFrame:
+    """Wells labelled as blanks stay in. If they are fit to subtract, `attrs["blank"]` holds their label."""
+    if not readings or not match_name(table.columns, "well"):
+        return table
+    texts = [name for name in table.columns if table[name].dtype.kind == "O"]
+    found = [
+        (name, each) for name in texts for each in table[name].dropna().unique() if plain(each) == "blank"
+    ]
+    if not found:
+        return table
+    column, label = found[0]
+    said = f"The wells labelled '{label}' are not subtracted"
+    if _too_turbid(table, (table[column] == label).to_numpy(), readings):
+        context.notes.append(f"{said}. {_TURBID}")
+    else:
+        context.notes.append(f"{said}, which lowers growth rates. Name them with --blank.")
+        table.attrs["blank"] = label
+    return table
+
+
 def without_blanks(
     table: pd.DataFrame, blanks: list[str], readings: tuple[str, ...], context: Context
 ) -> pd.DataFrame:
@@ -115,9 +145,10 @@ def without_blanks(
         raise InputError(
             f"There is no blank reading for {at}. Give --blank wells that were read with the others."
         )
+    turbid = _too_turbid(table, blank, readings)
     table = table.assign(**{name: (table[name] - levels[name]).round(12) for name in readings})
     context.notes.append(
         f"Subtracted the mean of the blanks ({listed(blanks)}) from {listed(readings)}, and "
-        "left the blanks out."
+        f"left the blanks out.{f' {_TURBID}' * turbid}"
     )
     return table[~blank].reset_index(drop=True)

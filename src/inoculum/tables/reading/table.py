@@ -13,7 +13,7 @@ from inoculum.tables.reading.frames import tidy_frame
 from inoculum.tables.reading.joining import joined_by_time
 from inoculum.tables.reading.options import Data, Options, several
 from inoculum.tables.reading.parsing import parse
-from inoculum.tables.reading.plates import with_layout, without_blanks
+from inoculum.tables.reading.plates import with_blanks_noted, with_layout, without_blanks
 from inoculum.tables.reading.sources import File, Source, load
 from inoculum.tables.reading.typed import whole_if_possible
 from inoculum.tables.reading.workbook import is_workbook
@@ -38,6 +38,8 @@ def read_table(source: Source, **options: Any) -> pd.DataFrame:
         context.sources += key.attrs["sources"]
     if settings.blank:
         table = without_blanks(table, several(settings.blank), parsed.readings, context)
+    else:
+        table = with_blanks_noted(table, parsed.readings, context)
     # The steps from here on look up units and faults in `attrs`.
     table = with_cfu(context.marked(table), context)
     if settings.detection_limit is not None or settings.counting_limit is not None:

@@ -28,6 +28,7 @@ from inoculum.web.parts import (
     paste_button,
 )
 from inoculum.web.roles import Dataset, ask_dataset, runs_form
+from inoculum.web.sheets import reading_form
 from inoculum.web.views import View, table_downloads
 from inoculum.workflows.overview import Sketch, sketches
 
@@ -159,6 +160,15 @@ def _runs(form: Form, data: Dataset, run: str) -> TagChild:
     )
 
 
+def _offer_blanks(form: Form, sheet: Sheet) -> Tag | None:
+    """A switch that fills in the Blank field, which lies folded away."""
+    if (label := sheet.table.attrs.get("blank")) is None:
+        return None
+    text = f"Subtract the wells labelled '{label}'. Growth rates come out too low without that."
+    switch = reading_form(form, sheet.upload).box("checkbox", "blank", label, False, text)
+    return tags.div(switch.add_class("switch"), class_="notice")
+
+
 def _overview(form: Form, data: Dataset) -> Tag:
     sheet, faults = data.sheet, data.table.attrs["faults"].values()
     notes = [tags.li(form.worded(note)) for note in data.table.attrs["notes"] if note not in faults]
@@ -173,6 +183,7 @@ def _overview(form: Form, data: Dataset) -> Tag:
         ),
         tags.p(simulated, class_="hint"),
         tags.div(*(alert(form.worded(fault)) for fault in faults)),
+        tags.div(_offer_blanks(form, sheet)),
         tags.div(tags.ul(*notes, class_="notes") if notes else None),
         tags.div(_preview(sheet), class_="preview"),
         tags.div(_runs(form, data, data.roles.run) if data.roles.run else None),

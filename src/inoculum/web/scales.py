@@ -21,7 +21,8 @@ _SCALES = {
 def ask_scale(form: Form, data: Dataset) -> dict[str, Any]:
     sound = [name for name in data.roles.targets if name not in data.table.attrs["faults"]]
     found = {describe_target(data.table, name).scale for name in sound if holds_numbers(data.table, name)}
-    guess = f"{_SCALES[found.pop()]} (as read)" if len(found) == 1 else "As read"
+    # A header that names no scale leaves it open: `curves` may yet take a plate's values for densities.
+    guess = f"{_SCALES[found.pop()]} (as read)" if len(found) == 1 and "linear" not in found else "Automatic"
     return {"scale": form.optional("scale", "The measurements are", _SCALES, guess)}
 
 

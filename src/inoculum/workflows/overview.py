@@ -16,8 +16,6 @@ from inoculum.tables.units import names_time
 
 _TAXON = re.compile(r"taxon|species|organism|genus")
 _READING = re.compile(r"(?<![a-z])(value|reading|response|result|yield|rate|biomass|growth|grew)(?![a-z])")
-# A plate reader names a read by its wavelength, and growth is read near 600 nm.
-_TURBIDITY = re.compile(r"(?i)(read ?\d*:|od ?|a)?(5[4-9]\d|6\d\d)( ?nm)?")
 _SKETCH_POINTS = 48
 
 
@@ -32,10 +30,12 @@ def guess_columns(table: pd.DataFrame) -> Roles:
     def likelihood(name: str) -> tuple[bool, ...]:
         numeric = holds_numbers(table, name) and table[name].nunique() > 2
         scaled = numeric and name not in table.attrs.get("faults", {})
+        scale = describe_target(table, name).scale if scaled else "linear"
         return (
             bool(run and time and numeric and not constant_within(table, name, run)),
-            numeric and bool(_TURBIDITY.fullmatch(name)),
-            scaled and describe_target(table, name).scale != "linear",
+            # Of a plate's reads, growth comes before fluorescence.
+            scale == "od" and run == "well",
+            scale != "linear",
             bool(_READING.search(plain(name))),
             time is None and bool(_TAXON.fullmatch(plain(name))),
             numeric,

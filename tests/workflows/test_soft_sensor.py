@@ -69,3 +69,18 @@ def test_a_plant_at_a_few_set_points_is_still_a_log():
 def test_lags_need_a_log():
     with pytest.raises(inoculum.InputError, match="--lags"):
         inoculum.fit(plant(0).drop(columns="date"), "cod", lags=3)
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_the_days_after_the_log_take_their_past_from_the_model(dated, tmp_path):
+    table = plant(0) if dated else plant(0).assign(date=np.arange(300))
+    table.loc[238, "load"] = np.nan
+    inoculum.fit(table[:240], **LINEAR).save(tmp_path / "model.json")
+    model = inoculum.load(tmp_path / "model.json")
+    whole, following, later = (model.predict(table[start:]) for start in (0, 240, 245))
+    assert following["cod_pred"].tolist() == pytest.approx(whole["cod_pred"][240:].tolist())
+    assert following["outside_range"].tolist() == whole["outside_range"][240:].tolist()
+    assert later["outside_range"][:3].all() and not whole["outside_range"][245:248].any()
+    assert "earliest 3 row(s)" in str(later.attrs["notes"]) and "earliest" not in str(
+        following.attrs["notes"]
+    )

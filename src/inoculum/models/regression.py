@@ -127,7 +127,8 @@ class Regression(StoredModel):
                     modelled = np.array(response.band(self.encoding, raw[whole]))
                 band[:, whole] = response.target.restored(modelled)
             columns |= {f"{response.target.name}_{end}": each for end, each in zip(ENDS, band, strict=True)}
-        predicted = table.assign(**columns, outside_range=self.encoding.outside(raw))
+        outside = self.encoding.outside(raw) | self.encoding.without_past(table)
+        predicted = table.assign(**columns, outside_range=outside)
         gaps = [] if whole.all() else [f"{(~whole).sum()} row(s) lack an input, and have no prediction."]
         predicted.attrs["notes"] = self.encoding.new_levels(table) + self.encoding.start_notes(table) + gaps
         return predicted

@@ -35,6 +35,8 @@ class Numeric(Record):
     log_offset: float | None = Field(default=None, gt=0)
     # In a series, the value this many rows earlier.
     lag: int = Field(default=0, ge=0, le=1000)
+    # The last `lag` values of the log that was trained on, with None for gaps.
+    latest: tuple[float | None, ...] = ()
 
     @property
     def title(self) -> str:
@@ -90,6 +92,8 @@ class Encoding(Record):
     run: str | None = None
     # One long log: time orders the rows but is no input, and gaps in the inputs are filled.
     series: bool = False
+    # Where lags are inputs: the `moments` between which a table must start to carry on from that log.
+    resumes: tuple[float, float] | None = None
 
     @property
     def places(self) -> list[slice]:
@@ -133,7 +137,7 @@ class Encoding(Record):
             elif each.name == self.time:
                 matrix[:, place.start] = self.times(table)
             else:
-                matrix[:, place.start] = self._earlier(table, each.values(table), each.lag)
+                matrix[:, place.start] = self._earlier(table, each)
         return matrix
 
     def times(self, table: pd.DataFrame) -> Floats:
@@ -149,13 +153,35 @@ class Encoding(Record):
         run = match_name(table.columns, self.run) if self.run else None
         return elapsed(table, time, run, self.time_unit)[0]
 
-    def _earlier(self, table: pd.DataFrame, values: Floats, lag: int) -> Floats:
-        if not lag:
+    def moments(self, table: pd.DataFrame) -> Floats:
+        """A log's times on one clock for all tables: seconds since 1970, or the numbers as they stand."""
+        time = table[find_column(table, self.time or "")]
+        if time.dtype.kind not in "Mm":
+            return numbers(table, str(time.name))
+        since = time - pd.Timestamp(0, tz=time.dt.tz) if time.dtype.kind == "M" else time
+        return np.asarray(since.dt.total_seconds(), np.float64)
+
+    def _carries_on(self, table: pd.DataFrame) -> bool:
+        start = pd.Series(self.moments(table)).min()
+        return bool(self.resumes and self.resumes[0] < start <= self.resumes[1])
+
+    def _earlier(self, table: pd.DataFrame, each: Numeric) -> Floats:
+        values = each.values(table)
+        if not each.lag:
             return values
         order = np.argsort(self.times(table), kind="stable")
+        known = len(each.latest) == each.lag and self._carries_on(table)
+        before = np.array(each.latest, np.float64) if known else values[order[:1]].repeat(each.lag)
         shifted = np.empty_like(values)
-        shifted[order] = values[order[np.maximum(np.arange(len(order)) - lag, 0)]]
+        shifted[order] = np.r_[before, values[order]][: len(values)]
         return shifted
+
+    def without_past(self, table: pd.DataFrame) -> Flags:
+        """Rows whose lagged inputs are in neither the table nor the model. The first row stands in."""
+        longest = max((each.lag for each in self.numeric.values()), default=0)
+        if not longest or self._carries_on(table):
+            return np.zeros(len(table), bool)
+        return np.argsort(np.argsort(self.times(table), kind="stable")) < longest
 
     def filled(self, raw: Floats) -> Floats:
         """In a series, gaps take the training median. Elsewhere they stay gaps."""
@@ -203,7 +229,12 @@ class Encoding(Record):
         return beyond
 
     def start_notes(self, table: pd.DataFrame) -> list[str]:
-        """Dates do not say when a run began, so the user must hear what is taken for it."""
+        """A table does not say what came before it, so the user must hear what is taken for that."""
+        if count := self.without_past(table).sum():
+            return [
+                f"The earliest {count} row(s) lack the earlier readings that the model uses, and are marked "
+                "outside_range. Include the rows before those that you want."
+            ]
         if not self.time or self.series or table[find_column(table, self.time)].dtype.kind != "M":
             return []
         return [

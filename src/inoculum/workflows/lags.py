@@ -93,9 +93,14 @@ def with_lagged_inputs(
             )
     if not chosen:
         return encoding, ["No earlier value of an input helped, so none is used."] * (furthest != 0)
-    lagged = [inputs[column].model_copy(update={"lag": lag}) for column, lag in sorted(chosen)]
-    note = (
-        f"Earlier rows help, and are inputs too: {'; '.join(each.title for each in lagged)}. "
-        f"Give predict the {max(each.lag for each in lagged)} row(s) before those that you want."
-    )
-    return encoding.model_copy(update={"inputs": (*encoding.inputs, *lagged)}), [note]
+    moments = pd.Series(encoding.moments(log)).dropna().sort_values(kind="stable")
+    lagged = []
+    for column, lag in sorted(chosen):
+        values = inputs[column].values(log)[moments.index[-lag:]]
+        latest = tuple(None if np.isnan(each) else float(each) for each in values)
+        lagged.append(inputs[column].model_copy(update={"lag": lag, "latest": latest}))
+    # A log may pause, as at weekends, so the next row may come after one of its longer steps.
+    end, step = float(moments.max()), float(np.quantile(np.diff(moments.unique()), 0.9))
+    note = f"Earlier rows help, and are inputs too: {'; '.join(each.title for each in lagged)}."
+    update = {"inputs": (*encoding.inputs, *lagged), "resumes": (end, end + 1.25 * step)}
+    return encoding.model_copy(update=update), [note]

@@ -205,3 +205,12 @@ def test_a_filled_sheet_goes_into_fit(command, tmp_path):
 def test_an_impossible_design_says_what_would_fit(command, arguments, said):
     result = command("design", *arguments.split())
     assert (result.code, result.out) == (2, "") and said in result.err
+
+
+@pytest.mark.parametrize("kind", ["central-composite", "latin-hypercube"])
+def test_a_factor_named_time_stays_a_factor(kind):
+    sheet = inoculum.design(kind, {"T": (20, 40), "pH": (5, 7), "time": (12, 48)}).table
+    sheet["response"] = sheet["T"] + sheet["time"] + np.random.default_rng(0).normal(size=len(sheet))
+    model = inoculum.fit(sheet, "response", model="polynomial", degree=1)
+    assert model.record.encoding.time is None
+    assert "time" in [each["source"] for each in model.summary["checks"]["response"]["effects"]["anova"]]

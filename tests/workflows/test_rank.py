@@ -136,6 +136,17 @@ def test_candidates_keep_their_names_and_a_log_supplies_the_flow(reactor, comman
     assert command("rank", model, *files, "--out", tmp_path / "log.csv").code == 2
 
 
+def test_an_untested_level_on_some_days_marks_every_design(medium):
+    asked = {"factors": {"glucose": [20, 30], "pH": 6}, "target": "titre"}
+    known, new = (inoculum.rank(medium, **asked, vary={"N": each}) for each in ("urea,yeast", "urea,soy"))
+    assert not known.table["outside_range"].any() and new.table["outside_range"].all()
+
+
+def test_a_leader_outside_the_tested_range_is_only_promising(medium):
+    ranked = inoculum.rank(medium, {"glucose": [9, 30], "pH": 6, "N": "urea"}, target="cost", minimise=True)
+    assert ranked.table["chance_best"][0] > 0.9 and "most promising design is" in str(ranked.page)
+
+
 def test_flows_beyond_the_tested_mark_every_design(reactor):
     result = inoculum.rank(reactor, {"ESD": [4, 12], "MAT": 1, "HDR": 2}, vary={"flow": (400, 900)})
     assert result.table["outside_range"].all() and "'flow' lies outside" in " ".join(result.notes)

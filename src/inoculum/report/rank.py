@@ -63,10 +63,11 @@ def _verdict(ranking: Ranking) -> Verdict:
         ("Designs", f"{len(table):,}"),
         ("The model's held-out R²", number(goal.response.validation.metrics.r2, 2)),
     ]
-    headline = f"{'The best design is' if sure else 'The most promising design is'} {_name(ranking, 0, 16)}."
+    proven = sure and has_skill(goal.response) and not best["outside_range"]
+    headline = f"The {'best' if proven else 'most promising'} design is {_name(ranking, 0, 16)}."
     if not (within and has_skill(goal.response)):
         return Verdict(headline, sentences, figures, "poor")
-    return Verdict(headline, sentences, figures, "good" if sure and not best["outside_range"] else "caution")
+    return Verdict(headline, sentences, figures, "good" if proven else "caution")
 
 
 def _boxes(ranking: Ranking) -> list[Block]:

@@ -92,6 +92,7 @@ def _few_levels(table: pd.DataFrame, columns: Sequence[str]) -> list[str]:
 
 def guess_time(table: pd.DataFrame, columns: Sequence[str]) -> str | None:
     """The one of `columns` along which curves or a log run. A factor such as 3 cooking times is not it."""
+    run_sheet = any(header_words(each) == "run" and table[each].is_unique for each in table.columns)
     for name in columns:
         if table[name].dtype.kind in "Mm":
             run = guess_run(table)
@@ -99,6 +100,8 @@ def guess_time(table: pd.DataFrame, columns: Sequence[str]) -> str | None:
             if along_runs or (table[name].nunique() > 0.9 * len(table) and not _is_design(table, columns)):
                 return name
         if _clock(name) and table[name].dtype.kind in "iufMm":
+            if run_sheet and not table[name].is_monotonic_increasing:
+                continue
             times = table[name].nunique()
             steady = [each for each in columns if each != name and table[each].nunique() <= len(table) / 4]
             steady = [each for each in steady if not (_bookkeeping(each) or _clock(each))]

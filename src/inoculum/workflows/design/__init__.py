@@ -1,1 +1,1 @@
-"""Planning experiments. The constructions are our own, since importing pydoe takes over a second."""
+"""Planning experiments. The constructions are our own, since pydoe is slow to import."""

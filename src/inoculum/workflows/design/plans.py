@@ -113,7 +113,7 @@ def taguchi(factors: Sequence[Factor], wishes: Wishes) -> Plan:
         )
     raise InputError(
         f"No orthogonal array of up to {LARGEST_ARRAY} runs fits these levels ({levels}). "
-        f"Giving the factors the same number of levels helps. {what_fits(factors)}"
+        f"It helps to give every factor 2, 3, 4 or 5 levels alike. {what_fits(factors)}"
     )
 
 

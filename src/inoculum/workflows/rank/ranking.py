@@ -66,6 +66,13 @@ def _beyond_on_some_days(encoding: Encoding, scenario: Scenario) -> list[str]:
                     f"On {share:.1%} of the days, '{each.name}' lies outside the tested {each.low:g} to "
                     f"{each.high:g}, so every design is marked outside_range."
                 )
+    for levels, category in encoding.categories:
+        own = np.isin(scenario.columns, range(levels.start, levels.stop))
+        if own.any() and (share := np.mean(~scenario.days[:, :, own].any(axis=2))):
+            notes.append(
+                f"On {share:.1%} of the days, '{category.name}' has a level that was never tested, "
+                "so every design is marked outside_range."
+            )
     return notes
 
 

@@ -10,17 +10,13 @@ from inoculum.common.arrays import Flags, Integers
 from inoculum.common.errors import InputError, listed, unknown
 from inoculum.tables.censoring import flag_columns
 from inoculum.tables.columns import (
-    constant_within,
     find_column,
-    group_codes,
     holds_numbers,
     labels,
     match_name,
     plain,
 )
 from inoculum.tables.guessing import guess_run, guess_time, is_run, moving_columns, passed_over
-
-__all__ = ["constant_within", "group_codes", "guess_run", "guess_time"]
 
 Names = str | Sequence[str] | None
 

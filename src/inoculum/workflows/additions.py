@@ -12,9 +12,9 @@ from inoculum.models.formula import Formula
 from inoculum.models.regression import Regression, Response, Training
 from inoculum.models.samples import distinct_rows
 from inoculum.models.tracing import trace
-from inoculum.tables.columns import find_column, labels, match_name, plain
+from inoculum.tables.columns import find_column, group_codes, labels, match_name, plain
 from inoculum.tables.encoding import MOST_LEVELS, Category, Encoding, Input
-from inoculum.tables.roles import Roles, exclude_runs, group_codes
+from inoculum.tables.roles import Roles, exclude_runs
 from inoculum.tables.targets import read_target
 from inoculum.workflows.study import with_settings_repeated
 

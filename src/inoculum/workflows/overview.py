@@ -8,8 +8,9 @@ import pandas as pd
 
 from inoculum.common.arrays import Floats
 from inoculum.tables.censoring import flag_columns
-from inoculum.tables.columns import holds_numbers, labels, numbers, plain
-from inoculum.tables.roles import Roles, constant_within, guess_run, guess_time
+from inoculum.tables.columns import constant_within, holds_numbers, labels, numbers, plain
+from inoculum.tables.guessing import guess_run, guess_time
+from inoculum.tables.roles import Roles
 from inoculum.tables.targets import describe_target, read_target
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import names_time

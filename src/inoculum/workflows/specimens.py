@@ -14,10 +14,11 @@ from inoculum.models.file import data_hash
 from inoculum.models.samples import distinct_rows
 from inoculum.scoring.splits import Split, grouped_splits, single_split
 from inoculum.tables.assays import Assay, assay_columns, decode_profiles, describe_assay, profile_column
-from inoculum.tables.columns import find_column, holds_numbers, labels
+from inoculum.tables.columns import find_column, group_codes, holds_numbers, labels
 from inoculum.tables.encoding import Encoding, Numeric, describe_input
+from inoculum.tables.guessing import guess_run
 from inoculum.tables.reactions import is_familiar, tidied
-from inoculum.tables.roles import Roles, assign_roles, exclude_runs, group_codes, guess_run, named_runs
+from inoculum.tables.roles import Roles, assign_roles, exclude_runs, named_runs
 from inoculum.workflows.request import FitRequest
 
 _STRAIN = re.compile(r"(?:strain|isolate)(?: ?(?:id|no\.?|nr|number|name|code))?")

@@ -17,17 +17,9 @@ from inoculum.scoring.splits import (
     single_split,
     time_blocks,
 )
-from inoculum.tables.columns import labels
+from inoculum.tables.columns import constant_within, group_codes, labels
 from inoculum.tables.encoding import Encoding, Numeric, describe_input
-from inoculum.tables.roles import (
-    Roles,
-    assign_roles,
-    condition_codes,
-    constant_within,
-    exclude_runs,
-    group_codes,
-    named_runs,
-)
+from inoculum.tables.roles import Roles, assign_roles, condition_codes, exclude_runs, named_runs
 from inoculum.tables.targets import Readings, describe_target, read_target
 from inoculum.tables.times import elapsed
 from inoculum.tables.units import parse_time_unit

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from inoculum.common.arrays import Array, Floats
-from inoculum.tables.columns import labels, numbers
+from inoculum.tables.columns import constant_within, labels, numbers
 from inoculum.tables.encoding import Input, Numeric
-from inoculum.tables.roles import constant_within
 from inoculum.tables.targets import Readings
 from inoculum.workflows.study import Study
 

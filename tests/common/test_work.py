@@ -57,7 +57,11 @@ def test_a_pieces_error_reaches_the_caller():
 
 def test_blas_has_one_thread_while_pieces_run():
     with threadpool_limits(2), Work() as work:
-        assert {each["num_threads"] for each in work.run("Asking", [threadpool_info])[0]} == {1}
+        assert {
+            each["num_threads"]
+            for each in work.run("Asking", [threadpool_info])[0]
+            if each["user_api"] == "blas"
+        } == {1}
 
 
 def test_jobs_below_one_are_refused():

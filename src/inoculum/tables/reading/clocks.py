@@ -74,7 +74,7 @@ def dates(cells: Distinct, context: Context) -> Array:
     }
     loose = {at: match for at, match in found.items() if match["a"] and len(match["a"]) < 4}
     day_first = _day_first(cells, loose, context) if loose else True
-    stamps = np.full(len(cells.cells), np.datetime64("NaT"), "datetime64[us]")
+    stamps = np.full(len(cells.cells), np.datetime64("NaT", "us"))
     if day_first is None:
         return stamps
     zones = len({match["zone"] for match in found.values()}) > 1
@@ -88,7 +88,7 @@ def dates(cells: Distinct, context: Context) -> Array:
         context.fault(cells, bad, "which is not a date like the others. Correct it.")
     # A spreadsheet in another locale swaps day and month where it can, and leaves the rest as text.
     native = [at for at, match in found.items() if at not in loose and match["a"]]
-    backwards = (np.diff(stamps[list(found)]) < np.timedelta64(0)).any()
+    backwards = (np.diff(stamps[list(found)]) < np.timedelta64(0, "us")).any()
     if loose and native and backwards and all(int(found[at]["c"]) <= 12 for at in native):
         context.fault(
             cells,

@@ -267,3 +267,10 @@ def test_the_command_writes_each_file_that_it_is_asked_for(command, tmp_path):
     assert files["report"].exists()
     assert command("curves", data, "--rates", data).code == 2
     assert "gompertz" in command("curves", data, "--model", "gomperz").err
+
+
+def test_a_blank_that_reads_too_high_gives_no_rate():
+    density = 0.02 + 0.8 / (1 + np.exp(4 - 0.4 * HOURS)) + noise(0.002)
+    assert one(density, "od")["status"] == "ok"
+    sunken = one(density - 0.1, "od")
+    assert sunken["status"] == "rate not resolved" and np.isnan(sunken["mu_max"])

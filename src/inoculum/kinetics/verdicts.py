@@ -88,7 +88,19 @@ def judge(readings: Readings, named: Shape | None, plain: float = 0.0) -> Verdic
     level = (readings.value * readings.used).sum(1) / readings.count
     resting = (verdicts.status == flat) & ~readings.side.any(1)
     verdicts.numbers["y0"][resting] = level[resting]
+    if readings.optical:
+        _mind_sunken_starts(verdicts, readings)
     return verdicts
+
+
+def _mind_sunken_starts(verdicts: Verdicts, readings: Readings) -> None:
+    """A density that rises through zero seems to multiply at any rate."""
+    below = readings.smooth[:, 0] < -np.maximum(NOISE_FLOOR, 3 * readings.least_noise)
+    sunk = np.flatnonzero(below & np.isin(verdicts.status, [OK, NO_PLATEAU]))
+    verdicts.status[sunk] = TOO_FAST
+    verdicts.tell(sunk, "starts below zero, so the blank reads too high")
+    for name in ("y0", "mu_max", "lag"):
+        verdicts.numbers[name][sunk] = verdicts.numbers[f"{name}_se"][sunk] = np.nan
 
 
 def mind_late_starts(verdicts: Verdicts, late: Flags) -> None:

@@ -97,7 +97,13 @@ def jobs(size):
             ["study.csv"],
             {**roles, "restarts": 50},
             "search",
-            on_data("study.csv", "Fit", ("choose", "model", "search"), ("fill", "restarts", "50")),
+            on_data(
+                "study.csv",
+                "Fit",
+                ("choose", "model", "search"),
+                ("unfold", "Settings of this model"),
+                ("fill", "restarts", "50"),
+            ),
         ),
         "predict": (
             "predict",
@@ -106,7 +112,15 @@ def jobs(size):
             "predicted.csv",
             on_page("Predict", *fitted, ("upload", "new", "new.csv"), ("result",)),
         ),
-        "update": ("update", [model, "later.csv"], {}, "updated", None),
+        "update": (
+            "update",
+            [model, "later.csv"],
+            {},
+            "updated",
+            on_page(
+                "Predict", *fitted, ("upload", "new", "later.csv"), ("tick", "update", "on"), ("result",)
+            ),
+        ),
         "curves": ("curves", ["plate.csv"], roles, "curves.csv", on_data("plate.csv", "Growth curves")),
         "forecast": (
             "forecast",
@@ -136,7 +150,13 @@ def jobs(size):
                 ("result",),
             ),
         ),
-        "classify": ("fit", ["strains.csv"], {"target": "species"}, "classifier", None),
+        "classify": (
+            "fit",
+            ["strains.csv"],
+            {"target": "species"},
+            "classifier",
+            on_data("strains.csv", "Fit"),
+        ),
         "identify": (
             "identify",
             ["isolates.csv"],
@@ -180,10 +200,10 @@ def through_function(name, files, options, out):
     return time.perf_counter() - began
 
 
-def through_command(name, files, options, out):
-    words = [sys.executable, "-m", *shlex.split(command_line(name, files, {**options, "out": out}))]
+def through_command(name, files, options):
+    words = [sys.executable, "-m", *shlex.split(command_line(name, files, options))]
     began, peak = time.perf_counter(), 0
-    with psutil.Popen(words, stderr=subprocess.DEVNULL) as process:
+    with psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             peak = max(peak, process.memory_info().rss)
             time.sleep(0.01)
@@ -223,9 +243,10 @@ def main():
         for size in (1, 10):
             with tempfile.TemporaryDirectory() as folder, chdir(folder):
                 write_inputs(size)
-                for job, (*call, steps) in jobs(size).items():
+                for job, (name, files, options, out, steps) in jobs(size).items():
                     if job in chosen.jobs or not chosen.jobs:
-                        function, (command, memory) = through_function(*call), through_command(*call)
+                        function = through_function(name, files, options, out)
+                        command, memory = through_command(name, files, {**options, "out": out})
                         app = f"{through_app(steps):.2f}" if through_app and steps else "–"
                         print(
                             f"{job:10}{size:>4}×{function:10.2f}{command:10.2f}{app:>8}{memory:7.0f}",

@@ -5,6 +5,7 @@ import numpy as np
 from inoculum.common.arrays import Floats
 from inoculum.models.formula import Formula, distances
 from inoculum.models.samples import distinct_rows
+from inoculum.models.timelines import at_times
 from inoculum.tables.encoding import Encoding
 
 DOUBTS = ("noise", "disagreement", "steepness", "change", "remoteness")
@@ -13,18 +14,15 @@ _MOST_CONDITIONS = 2000
 
 def course(formula: Formula, encoding: Encoding, raw: Floats) -> Floats:
     """For each row: the prediction, its rise from a slower to a faster clock, and its change so far."""
-    value, time = formula(raw)[:, 0], encoding.time_column
+    time = encoding.time_column
     if time is None:
-        return np.column_stack([value, np.zeros((len(raw), 2))])
-    start = encoding.numeric[time].low
-
-    def at(rows: Floats, pace: float) -> Floats:
-        moved = rows.copy()
-        moved[:, time] = start + (rows[:, time] - start) * pace
-        return np.asarray(formula(moved)[:, 0])
-
-    first, number = distinct_rows(raw[:, encoding.condition_columns])
-    return np.column_stack([value, at(raw, 1.25) - at(raw, 0.8), value - at(raw[first], 0.0)[number]])
+        return np.column_stack([formula(raw), np.zeros((len(raw), 2))])
+    start, (first, number) = encoding.numeric[time].low, distinct_rows(raw[:, encoding.condition_columns])
+    paced = [start + (raw[:, time] - start) * pace for pace in (1.25, 0.8)]
+    times = np.concatenate([raw[:, time], *paced, np.full(len(first), start)])
+    found = at_times(formula, time, raw[first], np.r_[number, number, number, range(len(first))], times)
+    value, faster, slower, at_start = np.split(found, np.arange(1, 4) * len(raw))
+    return np.column_stack([value, faster - slower, value - at_start[number]])
 
 
 def remoteness(encoding: Encoding, trained: Floats, raw: Floats) -> Floats:

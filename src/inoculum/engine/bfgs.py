@@ -45,7 +45,7 @@ class Search(NamedTuple):
 
 
 def new_search(size: int, dtype: DTypeLike = np.float32, tolerance: float = 0.0) -> Search:
-    """Memory for one search at a time, which ends once three steps each gain under `tolerance` of the loss."""
+    """Memory for one search at a time. It ends once three steps each gain under `tolerance` of the loss."""
     width = padded(size, HALF)
     curvature = width * width if size <= _DENSE_UP_TO else 2 * _HISTORY * width
     numbers = np.zeros(16 + 2 * _HISTORY)

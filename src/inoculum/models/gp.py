@@ -27,12 +27,9 @@ def gaussian_process(
     levels = [each for each in range(encoding.width) if each not in encoding.numeric]
     if curves:
         basis = spline_basis(samples.raw[:, time])
-        design = basis(samples.raw[:, [time]])
-        x, y, counts = (
-            samples.x[first],
-            smooth_curves(design, z, samples.count, condition, fade),
-            np.bincount(condition, samples.count),
-        )
+        design = basis(samples.raw[:, time][:, None])
+        x, y = samples.x[first], smooth_curves(design, z, samples.count, condition, fade)
+        counts = np.bincount(condition, samples.count).astype(np.float64)
         emphasis = np.sqrt(samples.count @ design)
     else:
         x, y, counts, emphasis = samples.x, z[:, None], samples.count, np.ones(1)

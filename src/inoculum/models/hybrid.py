@@ -67,7 +67,7 @@ def _linear_part(topology: Topology, weights: Array) -> Array:
 def curves_of(topology: Topology, rise: str, weights: Floats, x: Any, log_time: Any) -> Any:
     """The standardised prediction, with a column for each network. It can be traced."""
     hidden, outputs = topology.split(weights)
-    linear, hidden, count = _linear_part(topology, weights), np.vstack(hidden), len(weights)
+    linear, hidden, count = _linear_part(topology, weights), np.concatenate(hidden), len(weights)
     units = np.tanh(x @ hidden[:, 1:].T + hidden[:, 0])
     own = np.repeat(np.eye(count), topology.hidden, axis=0)
 

@@ -71,7 +71,7 @@ def fit_kernel(x: Floats, levels: Floats | None, y: Floats, counts: Floats, roug
         kernel = kernel_at(offsets)
         v, scales = kernel.variances, kernel.lengths**-2
         joint, joint_slope = _matern(scales @ gaps, rough)
-        alone, alone_slope = _matern(gaps * scales[:, None], rough) if additive else (nothing[None], None)
+        alone, alone_slope = _matern(gaps * scales[:, None], rough) if additive else (nothing[None], nothing)
         parts = np.array([joint, alone.mean(axis=0), plane, plane * plane, joint * shared, shared])
         matrix = (v[: len(parts)] @ parts + 1.0).reshape(rows, rows) + np.diag(kernel.noise(counts))
         inverse = np.linalg.inv(matrix)

@@ -49,7 +49,7 @@ class RBF(Family):
         solved = np.isfinite(networks.weights).all(axis=1)
         if not solved.any():
             raise FitError("the output weights could not be solved for")
-        centres = np.vstack(networks.centres[solved]).astype(np.float64)
+        centres = np.concatenate(networks.centres[solved]).astype(np.float64)
         sharpness, weights = networks.sharpness[solved].ravel(), networks.weights[solved]
 
         def predict(raw: Any) -> Any:

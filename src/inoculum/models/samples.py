@@ -51,7 +51,9 @@ class Samples:
         count = np.bincount(number, weight).astype(np.float64)
         mean = np.bincount(number, y if weight is None else y * weight) / count
         squares = np.bincount(number, (y - mean[number]) ** 2 * (1.0 if weight is None else weight) + scatter)
-        return cls(encoding, target, raw[first], mean, count, side[first], group[first], squares), number
+        return cls(
+            encoding, target, raw[first], mean, count, side[first], group[first], squares.astype(np.float64)
+        ), number
 
     def part(self, rows: Flags) -> Self:
         """Some of the rows, knowing nothing of the others."""

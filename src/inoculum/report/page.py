@@ -31,7 +31,7 @@ def _cell(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, float | np.floating):
-        return str(int(value)) if abs(value) < 1e6 and value == int(value) else number(float(value))
+        return str(int(value)) if abs(float(value)) < 1e6 and value == int(value) else number(float(value))
     return "–" if value is None or value is pd.NA or value is pd.NaT else str(value)
 
 

@@ -1,12 +1,13 @@
 """A table of predictions as a page, with its scores where the table held measurements too."""
 
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
 from inoculum.report.page import Bullets, Page, Section, Table, Verdict, number, percent
 
-_SCORES = {
+_SCORES: dict[str, tuple[str, Callable[[float], str]]] = {
     "rmse": ("RMSE", number),
     "r2": ("R²", number),
     "coverage": ("within the 90% interval", percent),

@@ -11,7 +11,7 @@ _SMALLEST_SHARE = 0.03
 
 def best_one(losses: Floats, running: Flags) -> Floats:
     """All the weight to the lowest total of row losses (candidates × rows). Ties go to the earliest."""
-    return np.eye(len(losses))[np.where(running, losses.sum(axis=1), np.inf).argmin()]
+    return np.eye(1, len(losses), int(np.where(running, losses.sum(axis=1), np.inf).argmin())).ravel()
 
 
 def stacked(residuals: Floats, group: Integers, prior: Floats) -> Floats:

@@ -25,7 +25,5 @@ def contest_for(model: str, settings: Mapping[str, Any], samples: Samples) -> Co
             "Check its spelling, or name the family that it belongs to with --model."
         )
     families = [family_class(name) for name, entry in FAMILIES.items() if entry.in_auto]
-    candidates, priors = zip(
-        *(pair for family in families for pair in family.for_blend(samples)), strict=True
-    )
-    return Contest(candidates, priors)
+    offered = [pair for family in families for pair in family.for_blend(samples)]
+    return Contest([each for each, _ in offered], [prior for _, prior in offered])

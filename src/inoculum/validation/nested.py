@@ -64,7 +64,7 @@ class CrossFit:
 
 
 def _tested(splits: Iterable[Split], rows: int) -> Flags:
-    return np.any([np.zeros(rows, bool), *(each.test for each in splits)], axis=0)
+    return np.asarray(np.any([np.zeros(rows, bool), *(each.test for each in splits)], axis=0))
 
 
 def _finite(predictions: Floats) -> Flags:

@@ -66,7 +66,7 @@ def _effect(response: Response, each: Input, place: slice, background: Floats) -
     settings = np.eye(len(values), len(each.levels)) if isinstance(each, Category) else values[:, None]
     rows = np.repeat(background[None], len(values), axis=0)
     rows[:, :, place] = settings[:, None, :]
-    predicted = response.expected(np.vstack(rows)).reshape(len(values), -1)
+    predicted = response.expected(np.concatenate(rows)).reshape(len(values), -1)
     return Effect(each, values, predicted.mean(axis=1), *np.quantile(predicted, [0.1, 0.9], axis=1))
 
 

@@ -75,7 +75,7 @@ def stops(each: Numeric) -> Floats:
         values = _rounded(np.exp(np.linspace(low - room, high + room, _STEPS)) - each.log_offset, 2)
     # What was never negative is an amount, and what stayed below 1, as water activity does, may be a share.
     least, most = 0.0 if each.low >= 0 else -np.inf, 1.0 if each.high < 1 else np.inf
-    return np.unique(values.clip(least, most)) + 0.0
+    return np.asarray(np.unique(values.clip(least, most)) + 0.0)
 
 
 def typical(each: Input) -> Setting:

@@ -139,12 +139,13 @@ def progress_bar() -> Iterator["Progress"]:
 
 class _LoggedProgress:
     def __init__(self) -> None:
-        self.stage, self.quarter, self.began = "", 0, 0.0
+        self.began: dict[str, float] = {}
+        self.said: set[str] = set()
 
     def __call__(self, stage: str, done: int, total: int) -> None:
-        if stage != self.stage:
-            self.began = monotonic()
-        quarter = 4 * done // total if total and monotonic() - self.began > 2 else 0
-        if (stage, quarter) != (self.stage, self.quarter):
-            note(f"{stage}: {25 * quarter}%" if quarter else f"{stage}...")
-        self.stage, self.quarter = stage, quarter
+        long = monotonic() - self.began.setdefault(stage, monotonic()) > 2
+        quarter = 4 * done // total if total and long else 0
+        # Stages take turns while kernels compile, and each is worth saying once.
+        if (line := f"{stage}: {25 * quarter}%" if quarter else f"{stage}...") not in self.said:
+            self.said.add(line)
+            note(line)

@@ -3,7 +3,7 @@
     python benchmarks/accuracy.py [--gp] [TASK ..]
 
 The peers' RMSEs come with the tasks. --gp also fits scikit-learn's Gaussian process, for its interval
-score, which takes several minutes.
+score, which takes about twenty minutes.
 """
 
 import argparse

@@ -57,6 +57,13 @@ class Tab:
         link.click()
         playwright.expect(link).to_have_attribute("aria-current", "page")
 
+    def follow(self, title):
+        """A link within a page. The next page shows a moment after the click."""
+        link = self.screen.get_by_role("link", name=title)
+        target = link.get_attribute("href")
+        link.click()
+        self.page.wait_for_selector(f'nav a[href="{target}"][aria-current="page"]')
+
     def press(self, text):
         self.screen.get_by_role("button", name=text).click()
         self.settle()

@@ -132,7 +132,7 @@ def test_a_run_is_simulated(tab, repeats):
     tab.choose("model", "neuro-fuzzy")
     tab.result()
     tab.download("model.json")
-    tab.screen.get_by_role("link", name="Simulate a run").click()
+    tab.follow("Simulate a run")
     assert "lactose" in tab.result()
     assert len(repeats(tab, "simulate.csv")) == 13
     tab.paste("plan")

@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from inoculum.common.arrays import Array, Floats
 from inoculum.models.classifiers.cases import Cases
 from inoculum.models.classifiers.odds import softmax
 from inoculum.models.classifiers.table import CLASSIFIERS, classifier_class
-from inoculum.models.estimators import FamilyEstimator, derive_estimator
+from inoculum.models.estimators import FamilyEstimator, derive_estimator, row_weights
 from inoculum.tables.encoding import Encoding, Numeric
 
 
@@ -22,9 +22,7 @@ class Classifier(ClassifierMixin, FamilyEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(y)
-        weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
-        if not weight.any():
-            raise ValueError("Every sample weight is zero, so there is nothing to fit.")
+        weight = row_weights(sample_weight, X)
         self.classes_, label = np.unique(y, return_inverse=True)
         X, label, weight = X[weight > 0], label[weight > 0], weight[weight > 0]
         tests = (np.isin(X, (0, 0.5, 1)) | np.isnan(X)).all(axis=0)
@@ -66,7 +64,5 @@ class Classifier(ClassifierMixin, FamilyEstimator):  # type: ignore[misc]
 def estimator_class(name: str) -> type | None:
     for key, entry in CLASSIFIERS.items():
         if name == f"{entry.name}Classifier":
-            made = derive_estimator(name, classifier_class(key), Classifier)
-            made.__module__ = "inoculum.models"  # where pickle finds it
-            return made
+            return derive_estimator(name, classifier_class(key), Classifier)
     return None

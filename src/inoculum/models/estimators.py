@@ -34,7 +34,7 @@ class FamilyEstimator(BaseEstimator):  # type: ignore[misc]
 def derive_estimator(name: str, family: Any, base: type, **extra: Any) -> type:
     """An estimator class whose constructor takes the family's settings, `extra` and `random_state`."""
     defaults = {each.name: each.default for each in fields(family)} | extra | {"random_state": 0}
-    return make_dataclass(
+    made = make_dataclass(
         name,
         [(setting, Any, field(default=default)) for setting, default in defaults.items()],
         bases=(base,),
@@ -42,6 +42,15 @@ def derive_estimator(name: str, family: Any, base: type, **extra: Any) -> type:
         repr=False,
         eq=False,
     )
+    made.__module__ = "inoculum.models"  # where pickle finds it
+    return made
+
+
+def row_weights(sample_weight: Any, X: Floats) -> Floats:
+    weight: Floats = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
+    if not weight.any():
+        raise ValueError("Every sample weight is zero, so there is nothing to fit.")
+    return weight
 
 
 class Regressor(RegressorMixin, FamilyEstimator):  # type: ignore[misc]
@@ -52,9 +61,7 @@ class Regressor(RegressorMixin, FamilyEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, multi_output=True)
-        weight = _check_sample_weight(sample_weight, X, ensure_non_negative=True)
-        if not weight.any():
-            raise ValueError("Every sample weight is zero, so there is nothing to fit.")
+        weight = row_weights(sample_weight, X)
         names = getattr(self, "feature_names_in_", [f"x{column}" for column in range(X.shape[1])])
         inputs = tuple(Numeric(name=name, low=0.0, high=0.0, median=0.0) for name in names)
         time = 0 if self.time is None and self.family.needs_time else self.time
@@ -96,7 +103,5 @@ class Regressor(RegressorMixin, FamilyEstimator):  # type: ignore[misc]
 def estimator_class(name: str) -> type | None:
     for key, entry in FAMILIES.items():
         if name == f"{entry.name}Regressor":
-            made = derive_estimator(name, family_class(key), Regressor, time=None, scale="linear")
-            made.__module__ = "inoculum.models"  # where pickle finds it
-            return made
+            return derive_estimator(name, family_class(key), Regressor, time=None, scale="linear")
     return None
